@@ -40,6 +40,7 @@ INLINE void store_part(GLOBAL u8 *at, slot value, u32 from, u32 to) {
 
 typedef struct {
   u64 threads;
+  u64 edge_threads; // the first ones, which take the sectors that rows fill only in part
   u64 pitch, width;
   u64 span;           // from the first byte to the end of the last row, which may be short
   i64 left, right;    // where a row's bytes end: nowhere, if the rows have no gaps
@@ -51,24 +52,64 @@ typedef struct {
   fill_pattern pattern;
 } fill_params;
 
+// A thread's slot, `x` bytes into its row, and the bands that it goes into.
+typedef struct {
+  u64 row_start;
+  u64 row; // counted from a row that starts with the pattern
+  i64 x;
+  u32 steps;
+} fill_place;
+
 // The rows are cut into bands that all start at the same alignment and the same place in the
 // pattern. So a thread looks its slot's value up once, and stores it into `steps` bands.
+INLINE fill_place place_in_band(u64 dst, const fill_params *p, u64 id) {
+  division sweep = divide(id, p->band_slots);
+  division cell = divide(sweep.remainder, p->row_slots);
+  fill_place place;
+  place.row = cell.quotient;
+  place.row_start = (sweep.quotient * p->steps * p->band_rows + place.row) * p->pitch;
+  place.x = cell.remainder * SLOT - ((dst + place.row_start) & p->line_mask);
+  place.steps = (u32)p->steps;
+  return place;
+}
+
+// Four threads to a row: for the two slots of its first sector, and those of its last.
+INLINE fill_place place_at_edge(u64 dst, const fill_params *p, u64 id) {
+  u64 byte = id & 2 ? p->width - 1 : 0;
+  fill_place place;
+  place.row = id / 4;
+  place.row_start = place.row * p->pitch;
+  place.x = byte - (dst + place.row_start + byte) % SECTOR + (id & 1) * SLOT;
+  place.steps = 1;
+  return place;
+}
+
+// Memory has to read a sector that is written only in part. Among a stream of writes each such read
+// turns its bus around, so the edges of all rows go first, and ask for their sectors themselves.
 KERNEL urchin_fill(GLOBAL u8 *dst, GLOBAL const u8 *resident, const fill_params p) {
   FOR_EACH_THREAD(id, p.threads) {
-    division sweep = divide(id, p.band_slots);
-    division place = divide(sweep.remainder, p.row_slots);
-    u64 row_start = (sweep.quotient * p.steps * p.band_rows + place.quotient) * p.pitch;
-    i64 x = place.remainder * SLOT - (((u64)dst + row_start) & p.line_mask);
+    bool is_edge = id < p.edge_threads;
+    fill_place place = is_edge ? place_at_edge((u64)dst, &p, id)
+                               : place_in_band((u64)dst, &p, id - p.edge_threads);
+    u64 row_start = place.row_start;
+    i64 x = place.x;
     if (x <= p.left - SLOT || x >= p.right)
       continue;
+    if (p.edge_threads) {
+      i64 sector = x - (((u64)dst + row_start + x) & SLOT);
+      if (is_edge != (sector < 0 || sector + SECTOR > p.right))
+        continue;
+    }
     u32 from = x < p.left ? (u32)-x : 0;
     u32 to = (u32)least(p.right - x, SLOT);
+    if (is_edge)
+      PREFETCH(dst + row_start + x + from);
     // Whole periods are added so that the count is not negative before the row's start.
-    u64 count = place.quotient * p.width + x + (p.line_mask + 1) * p.pattern.period.value;
+    u64 count = place.row * p.width + x + (p.line_mask + 1) * p.pattern.period.value;
     slot value = pattern_at(&p.pattern, resident, divide(count, p.pattern.period).remainder);
 
     i64 at = row_start + x, stride = p.band_rows * p.pitch;
-    u32 steps = (u32)p.steps;
+    u32 steps = place.steps;
     if (at + from < 0) {
       store_part(dst + at, value, (u32)-at, to);
       steps--, at += stride;

@@ -28,6 +28,7 @@ typedef u64 slot __attribute__((ext_vector_type(2)));
 #else
 typedef ulonglong2 slot;
 #define LOAD_ONCE(type, at) __ldcs((const type *)(at))
+#define PREFETCH(at) asm volatile("prefetch.L2 [%0];" ::"l"(at))
 #endif
 #define GLOBAL
 #define KERNEL extern "C" __global__ void
@@ -64,11 +65,17 @@ typedef struct {
 #define LOAD_ONCE LOAD
 #endif
 
+#ifndef PREFETCH
+#define PREFETCH(at) (void)(at)
+#endif
+
 #define UNROLLED _Pragma("unroll")
 #define ROLLED _Pragma("unroll 1")
 
 // The bytes in a slot, which is the widest access that every GPU has.
 #define SLOT 16
+// The least that a GPU's memory reads or writes.
+#define SECTOR 32
 
 // Drivers limit a grid to 32 bits, so a thread may stand in for several.
 #define FOR_EACH_THREAD(id, count)                                                                 \

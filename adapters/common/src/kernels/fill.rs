@@ -2,6 +2,7 @@
 
 use super::params::{period, resident_address};
 use super::{Entry, GROUP_SIZE, KernelCall, LINE, SLOT, Target, common_alignment};
+use crate::memory::MemoryKind;
 use crate::step::KernelFill;
 
 /// The least bytes in a band.
@@ -12,6 +13,10 @@ const MAX_STEPS: usize = 4;
 const UNIT_THREADS: usize = 2048;
 /// From this width on, a row's slots are counted from a whole line.
 const WIDE_ROW: usize = 2048;
+/// `SECTOR` in the kernels' source.
+const SECTOR: usize = 32;
+/// From this width on, the sectors that rows fill only in part are written before all others.
+const EDGES_FIRST_MIN: usize = 128;
 
 /// Rows of which the last may be short, so that they end `span` bytes from their start.
 struct Layout {
@@ -43,7 +48,16 @@ impl Layout {
 pub fn lower(fill: &KernelFill<'_>, target: &Target) -> KernelCall {
     let dst = fill.dst.start.address;
     let layout = Layout::of(fill);
-    let line = if layout.width >= WIDE_ROW { LINE } else { SLOT };
+    let edges_first = layout.span > fill.width * fill.height
+        && layout.width >= EDGES_FIRST_MIN
+        && fill.dst.start.kind == MemoryKind::Device
+        && common_alignment(&[dst, layout.pitch, layout.width], SECTOR) < SECTOR;
+    let edge_threads = if edges_first { 2 * SECTOR / SLOT * fill.height } else { 0 };
+    let line = match layout.width {
+        WIDE_ROW.. => LINE,
+        _ if edges_first => SECTOR,
+        _ => SLOT,
+    };
     let (row_slots, height, [left, right]) =
         if layout.span > layout.pitch && layout.pitch == layout.width {
             // Rows with no gaps share their lines, so that only the fill's ends have partial slots.
@@ -72,7 +86,9 @@ pub fn lower(fill: &KernelFill<'_>, target: &Target) -> KernelCall {
     let band_slots = band_rows * row_slots;
 
     let resident = resident_address(fill.pattern);
-    let mut call = KernelCall::new(Entry::Fill, sweeps * band_slots, GROUP_SIZE, dst, resident);
+    let threads = edge_threads + sweeps * band_slots;
+    let mut call = KernelCall::new(Entry::Fill, threads, GROUP_SIZE, dst, resident);
+    call.params.push(&[edge_threads]);
     call.params.push(&[layout.pitch, layout.width, layout.span, left, right, line - 1]);
     call.params.push_divisor(row_slots);
     call.params.push_divisor(band_slots);

@@ -4,7 +4,7 @@ use crate::step::KernelPattern;
 
 /// The size of `fill_pattern::words` in the kernels' source.
 const INLINE_BYTES: usize = KernelPattern::MAX_INLINE + 16;
-const CAPACITY: usize = 272;
+const CAPACITY: usize = 280;
 
 #[derive(Clone, Debug)]
 #[repr(C, align(8))]

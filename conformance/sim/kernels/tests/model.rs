@@ -137,6 +137,15 @@ fn patterns_run_on_from_row_to_row() {
 }
 
 #[test]
+fn the_edges_of_rows_are_stored_once_at_every_place_in_a_sector() {
+    for width in (127..=161).chain([2047, 2048]) {
+        for (offset, gap) in [(0, 1), (16, 16), (31, 3), (5, 64)] {
+            check_fill(offset, width + gap, width, 33, 3);
+        }
+    }
+}
+
+#[test]
 fn tall_fills_repeat_their_bands() {
     for (width, pitch, height) in [(3, 7, 50_000), (64, 1024, 9000), (4096, 4099, 700)] {
         for (offset, len) in [(0, 4), (5, 3), (9, 127), (2, 1000)] {
