@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use urchin_abi::*;
 use urchin_common::backend::{self, Arguments, LaunchShape, Work};
-use urchin_common::executor::Executor;
+use urchin_common::executor::{Executor, Progress};
 use urchin_common::{Result, bail, ensure};
 
 use super::Variant;
@@ -115,12 +115,12 @@ fn check_group(
 
 impl Request for Launch<'_> {
     #[inline]
-    fn try_issue(&self, target: Target<'_>, _idle: bool) -> Option<Result<()>> {
-        let Some(shape) = &self.shape else { return Some(Ok(())) };
+    fn try_issue(&self, target: Target<'_>, _idle: bool) -> Option<Result<Progress>> {
+        let Some(shape) = &self.shape else { return Some(Ok(Progress::Issued)) };
         let launch =
             backend::Launch { kernel: &*self.kernel.backend, shape, arguments: self.arguments };
         // SAFETY: a request's memory stays live; see the trait.
-        Some(unsafe { target.stream.submit(&Work::Launch(launch)) })
+        Some(unsafe { target.stream.submit(&Work::Launch(launch)) }.map(|()| Progress::Issued))
     }
 
     fn capture(&self, _: &Executor) -> Result<Arc<dyn Command>> {

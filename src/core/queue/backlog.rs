@@ -93,7 +93,8 @@ impl Timeline {
     fn run(&self, entry: Entry, issue: impl FnOnce(Target<'_>) -> Result<()>) -> Result<()> {
         let attempt = || {
             let waits = self.await_dependencies(&entry.waits)?;
-            self.bracket(&waits, entry.tracking, |target| Some(issue(target))).unwrap_or(Ok(None))
+            let issue = |target: Target<'_>| Some(issue(target).map(|()| false));
+            self.bracket(&waits, entry.tracking, issue).unwrap_or(Ok(None))
         };
         let marks = catch_unwind(AssertUnwindSafe(attempt)).unwrap_or_else(|_| {
             Err(Error::new(UR_RESULT_ERROR_UNKNOWN, "a fault inside Urchin failed this command"))
@@ -111,10 +112,7 @@ impl Timeline {
         match entry.completion {
             Some(ref until) if entry.command.holds_memory() || !entry.waits.is_empty() => {
                 let until = Arc::clone(until);
-                self.hold(
-                    state,
-                    Held { until, _command: Some(entry.command), _waits: entry.waits },
-                );
+                self.hold(state, Held { until, _memory: Some(entry.command), _waits: entry.waits });
             }
             _ => drop(state),
         }

@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 use urchin_abi::ur_command_t;
 use urchin_common::Result;
 use urchin_common::backend::{Stream, Work};
-use urchin_common::executor::{Executor, Outbox, Prepared};
+use urchin_common::executor::{Executor, Outbox, Prepared, Progress};
 use urchin_common::transfer::{RectCopy, Transfer};
 
 use super::Completion;
@@ -42,8 +42,8 @@ pub trait Request {
         false
     }
 
-    /// Issues it if that needs no waiting and nothing kept. `idle`: the stream has no work.
-    fn try_issue(&self, target: Target<'_>, idle: bool) -> Option<Result<()>>;
+    /// Issues it if that needs no waiting and no capture. `idle`: the stream has no work.
+    fn try_issue(&self, target: Target<'_>, idle: bool) -> Option<Result<Progress>>;
 
     fn capture(&self, executor: &Executor) -> Result<Arc<dyn Command>>;
 }
@@ -86,8 +86,8 @@ impl Request for Transfer<'_> {
     }
 
     #[inline]
-    fn try_issue(&self, target: Target<'_>, idle: bool) -> Option<Result<()>> {
-        // SAFETY: a request's memory stays live; see the trait.
+    fn try_issue(&self, target: Target<'_>, idle: bool) -> Option<Result<Progress>> {
+        // SAFETY: a request's memory stays live, and the timeline keeps what it holds.
         unsafe { target.executor.try_run(self, (target.stream, target.outbox), idle) }
     }
 
@@ -128,7 +128,7 @@ impl Request for Slices {
         self.count == 1 && Transfer::Copy(self.first).try_in_caller(executor)
     }
 
-    fn try_issue(&self, target: Target<'_>, idle: bool) -> Option<Result<()>> {
+    fn try_issue(&self, target: Target<'_>, idle: bool) -> Option<Result<Progress>> {
         (self.count == 1).then(|| Transfer::Copy(self.first).try_issue(target, idle))?
     }
 
@@ -165,8 +165,9 @@ impl Command for Series {
 
 /// A command that borrows nothing is its own request.
 impl<C: Command + Clone + 'static> Request for C {
-    fn try_issue(&self, target: Target<'_>, _idle: bool) -> Option<Result<()>> {
-        (!self.is_host_work() && !self.holds_memory()).then(|| self.issue(target))
+    fn try_issue(&self, target: Target<'_>, _idle: bool) -> Option<Result<Progress>> {
+        let is_plain = !self.is_host_work() && !self.holds_memory();
+        is_plain.then(|| self.issue(target).map(|()| Progress::Issued))
     }
 
     fn capture(&self, _: &Executor) -> Result<Arc<dyn Command>> {

@@ -19,6 +19,7 @@ pub use timeline::Timeline;
 use timeline::{Tracking, Turn, refuse_own_turn};
 use urchin_abi::*;
 use urchin_common::backend::{DeviceQueue, Priority, Stream, StreamOptions};
+use urchin_common::executor::Progress;
 use urchin_common::{Result, clock};
 
 use super::context::Context;
@@ -158,7 +159,11 @@ impl Queue {
                 return Ok((tracking == Tracking::Tracked).then(done));
             }
             let issue = |target: Target<'_>, idle| {
-                if in_caller(idle) { Some(Ok(())) } else { request.try_issue(target, idle) }
+                if in_caller(idle) {
+                    Some(Ok(Progress::Done))
+                } else {
+                    request.try_issue(target, idle)
+                }
             };
             if let Some(result) = timeline.issue_now(state, waits, tracking, None, issue) {
                 return result;
@@ -181,7 +186,8 @@ impl Queue {
         if let (None, Some(waits)) = (state.turn, &device_waits) {
             if !command.is_host_work() {
                 let kept = command.holds_memory().then(|| Arc::clone(&command));
-                let issue = |target: Target<'_>, _| Some(command.issue(target));
+                let issue =
+                    |target: Target<'_>, _| Some(command.issue(target).map(|()| Progress::Issued));
                 return timeline.issue_now(state, waits, tracking, kept, issue).unwrap_or(Ok(None));
             }
             // What the application puts on an exposed stream next expects to find a copy there

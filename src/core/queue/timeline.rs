@@ -8,7 +8,8 @@ use std::sync::Arc;
 
 use parking_lot::{Condvar, Mutex, MutexGuard};
 use urchin_abi::*;
-use urchin_common::executor::{Executor, Outbox};
+use urchin_common::backend::Reached;
+use urchin_common::executor::{Executor, InFlight, Outbox, Progress};
 use urchin_common::limits::Processor;
 use urchin_common::{Error, Result, ensure};
 
@@ -66,7 +67,7 @@ impl Turn {
 /// What an issued command still needs.
 pub(super) struct Held {
     pub until: Arc<Completion>,
-    pub _command: Option<Arc<dyn Command>>,
+    pub _memory: Option<Arc<dyn Send + Sync>>,
     pub _waits: Dependencies,
 }
 
@@ -109,8 +110,29 @@ impl Timeline {
             return Some(Ok(()));
         }
         let result = request.try_issue(self.target(), idle)?;
-        self.count_issued(&mut state);
-        Some(result)
+        let number = self.count_issued(&mut state);
+        Some(result.map(|progress| {
+            if self.note_progress(&mut state, number, progress) {
+                self.retire(state);
+            }
+        }))
+    }
+
+    /// For the command issued last. Returns whether it holds something.
+    #[inline(always)]
+    fn note_progress(&self, state: &mut State, number: u64, progress: Progress) -> bool {
+        match progress {
+            Progress::Issued => {}
+            Progress::Done => self.lane.pass_latest(number),
+            Progress::Holding(in_flight) => {
+                let InFlight { end, columns } = *in_flight;
+                let until = Completion::issued(self.source(number), Marks { start: None, end });
+                let _memory = Some(Arc::new(columns) as _);
+                state.retiring.push_back(Held { until, _memory, _waits: Dependencies::new() });
+                return true;
+            }
+        }
+        false
     }
 
     /// Issues a command under the lock, unless `issue` declines.
@@ -120,12 +142,18 @@ impl Timeline {
         waits: &[Arc<Completion>],
         tracking: Tracking,
         kept: Option<Arc<dyn Command>>,
-        issue: impl FnOnce(Target<'_>, bool) -> Option<Result<()>>,
+        issue: impl FnOnce(Target<'_>, bool) -> Option<Result<Progress>>,
     ) -> Option<Result<Option<Arc<Completion>>>> {
         let idle = self.is_known_idle(&state) && waits.is_empty();
-        let holds = kept.is_some() || !waits.is_empty();
+        let mut holds = kept.is_some() || !waits.is_empty();
         let tracking = if holds { tracking.at_least_tracked() } else { tracking };
-        let marks = self.bracket(waits, tracking, |target| issue(target, idle));
+        let mut progress = Progress::Issued;
+        let marks = self.bracket(waits, tracking, |target| {
+            Some(issue(target, idle)?.map(|reached| {
+                progress = reached;
+                matches!(progress, Progress::Done)
+            }))
+        });
         if marks.is_none() && waits.is_empty() {
             return None;
         }
@@ -138,17 +166,27 @@ impl Timeline {
                 Some(Ok(Some(completion))) => Arc::clone(completion),
                 _ => self.mark(number),
             };
-            self.hold(state, Held { until, _command: kept, _waits: waits.into() });
+            let _memory = kept.map(|command| command as _);
+            state.retiring.push_back(Held { until, _memory, _waits: waits.into() });
+        }
+        match progress {
+            // A timed command has yet to reach its marker.
+            Progress::Done if tracking == Tracking::Timed => {}
+            progress => holds |= self.note_progress(&mut state, number, progress),
+        }
+        if holds {
+            self.retire(state);
         }
         result
     }
 
     /// Puts a command's waits and markers around it. Every wait is one that the stream can take.
+    /// `issue` says whether the command is done, and the lane then has to be told.
     pub(super) fn bracket(
         &self,
         waits: &[Arc<Completion>],
         tracking: Tracking,
-        issue: impl FnOnce(Target<'_>) -> Option<Result<()>>,
+        issue: impl FnOnce(Target<'_>) -> Option<Result<bool>>,
     ) -> Option<Result<Option<Marks>>> {
         let stream = &*self.lane.stream;
         let is_timed = tracking == Tracking::Timed;
@@ -161,12 +199,14 @@ impl Timeline {
             Err(error) => return Some(Err(stream.settled(error))),
         };
         if tracking == Tracking::Untracked {
-            return Some(issue(self.target())?.map(|()| None));
+            return Some(issue(self.target())?.map(|_| None));
         }
         stream.expect_marker();
-        let issued = issue(self.target())?;
-        let end = || stream.record(is_timed).map_err(|error| stream.settled(error));
-        Some(issued.and_then(|()| Ok(Some(Marks { start, end: end()? }))))
+        let end = issue(self.target())?.and_then(|is_done| match is_done && !is_timed {
+            true => Ok(Box::new(Reached { time: 0 }) as _),
+            false => stream.record(is_timed).map_err(|error| stream.settled(error)),
+        });
+        Some(end.map(|end| Some(Marks { start, end })))
     }
 
     /// The end of all that has been issued, which is the commands up to `number`.

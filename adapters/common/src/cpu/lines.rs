@@ -96,6 +96,17 @@ pub fn prefetch(_address: usize) {
     };
 }
 
+/// Asks for a line in order to write it.
+#[inline]
+pub fn prefetch_to_write(_address: usize) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: it never faults, and an x86-64 CPU that lacks it passes over it. The intrinsic would
+    // give a plain prefetch unless the whole build asked for this instruction.
+    unsafe {
+        std::arch::asm!("prefetchw [{}]", in(reg) _address, options(nomem, nostack, preserves_flags))
+    };
+}
+
 /// Orders streaming stores before whatever tells another thread that they are done.
 #[inline]
 pub fn settle(stores: Stores) {

@@ -25,6 +25,9 @@ use team::Dealing;
 use crate::memory::{Location, MemoryKind, Rows};
 use crate::transfer::{Fill, RectCopy};
 
+/// Less is packed in the time that it takes to wait for streaming stores.
+const STREAMING_MIN: usize = 8 << 10;
+
 /// # Safety
 /// The rows are writable by the host, and apart from the pattern.
 #[inline]
@@ -80,6 +83,23 @@ pub unsafe fn repeat(pattern: &[u8], address: usize, size: usize) {
     }
 }
 
+/// As [`repeat`], into memory that a device reads next.
+///
+/// # Safety
+/// As for [`repeat`].
+pub unsafe fn seed(pattern: &[u8], address: usize, size: usize) {
+    let width = pattern.len().min(size);
+    let row =
+        |address| Rows { start: Location { address, kind: MemoryKind::Pageable }, pitch: width };
+    let src = row(pattern.as_ptr().expose_provenance());
+    let first = RectCopy { dst: row(address), src, width, height: 1 };
+    // SAFETY: the two runs make up the caller's bytes.
+    unsafe {
+        pack(&first, &first);
+        repeat(pattern, address + width, size - width);
+    }
+}
+
 /// Rectangles that overlap give unspecified bytes inside the destination.
 ///
 /// # Safety
@@ -101,12 +121,25 @@ pub unsafe fn copy(copy: &RectCopy) {
 /// # Safety
 /// As for [`copy`].
 pub unsafe fn pack(chunk: &RectCopy, whole: &RectCopy) {
-    /// Less is written in the time that it takes to wait for such stores.
-    const STREAMING_MIN: usize = 8 << 10;
     let streams = chunk.width >= 4 * LINE && chunk.width * chunk.height >= STREAMING_MIN;
     let stores = if streams { Stores::Streaming } else { Stores::Cached };
     // SAFETY: the caller vouches for the rows.
     unsafe { copy_with(stores, COARSE, Dealing::InOrder, chunk, whole) }
+}
+
+/// Starts to fetch the lines that a later fill or [`pack`] of this size would write in the cache.
+#[inline]
+pub fn claim(address: usize, size: usize) {
+    if size <= STREAMING_MIN {
+        (address..address + size).step_by(LINE).for_each(lines::prefetch_to_write);
+    }
+}
+
+/// Wakes the threads that will unpack the copy `whole`, while its first chunk is on its way.
+pub fn rouse_for(whole: &RectCopy) {
+    if Parts::pay(whole.width, whole.height) {
+        team::run(COARSE, Dealing::InOrder, &|_| {});
+    }
 }
 
 /// One chunk of the copy `whole`, whose size decides on threads and on stores.

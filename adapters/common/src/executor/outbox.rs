@@ -1,6 +1,6 @@
-//! Pinned memory through which one stream sends small uploads.
+//! Pinned memory through which one stream sends small uploads, and takes small downloads.
 //!
-//! The caller's bytes are in it when the call returns, so the command needs no worker, no wait
+//! An upload's bytes are in it when the call returns, so the command needs no worker, no wait
 //! and no marker of its own: one marker stands for a whole block.
 
 use std::collections::VecDeque;
@@ -31,7 +31,7 @@ impl Outbox {
         self.0.lock().is_closed = true;
     }
 
-    /// The address of `size` bytes, for an upload that the stream is given next. Never waits.
+    /// The address of `size` bytes, for a transfer that the stream is given next. Never waits.
     pub(super) fn reserve(
         &self,
         size: usize,

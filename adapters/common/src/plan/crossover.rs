@@ -48,8 +48,19 @@ pub const fn slow_native_fill_max(processor: Processor) -> usize {
 pub const SEED: usize = 8 * KIB;
 
 /// Up to here the caller packs a pageable upload into its stream's outbox, which spares it a
-/// worker and two waits. The driver's own call holds its caller as long.
+/// worker and two waits. The driver's own call holds its caller as long. A download on an idle
+/// stream stops there too, and is sooner done than through the driver's own staging.
 pub const OUTBOX_MAX: usize = MIB;
+
+/// From this period on, a fill on an idle stream is done column by column. The device then works
+/// while most of the pattern is copied, for an upload and a launch more with each column.
+pub const COLUMNS_MIN: usize = 512 * KIB;
+
+/// The device waits for the first column, so that is short. Each next one is four times as long.
+pub const FIRST_COLUMN: usize = 192 * KIB;
+
+/// A longer column hides no more of the cost of its calls.
+pub const COLUMN_MAX: usize = 3 * MIB;
 
 /// Between pinned and device memory, rows this wide go to the copy engine, which has the better
 /// peak rate but pays for each row. Narrower ones go to the kernel.
@@ -58,9 +69,13 @@ pub const DMA_MIN_WIDTH: usize = 128;
 /// The copy engine is done with this many rows, however narrow, in the time of a launch.
 pub const DMA_FEW_ROWS: usize = 1024;
 
-/// From here a pageable copy is staged by Urchin, whose packing has threads. Below it the driver's
-/// own staging has the lower latency, and on an idle stream the caller makes that call itself.
-pub const STAGED_MIN: usize = 4 * MIB;
+/// Up to here the caller makes a pageable copy itself on an idle stream. The two wake-ups around a
+/// worker would add a tenth or more.
+pub const COPY_IN_CALLER_MAX: usize = 32 * MIB;
+
+/// From here a pageable copy is staged by Urchin, whose packing then has threads. Below it the
+/// driver's own staging has the lower latency.
+pub const STAGED_MIN: usize = MIB;
 
 /// A smaller one is staged too if it has more rows than the copy engine's few, or more than this
 /// at a pitch that is no multiple of 16: the driver then takes half a microsecond for each.
@@ -69,6 +84,9 @@ pub const STAGED_ODD_ROWS: usize = 16;
 /// Where the driver makes a transfer of each row, it is left this many. They are estimated to cost
 /// what the way around does: a worker, or a stop in device memory.
 pub const SPLIT_ROWS_MAX: usize = 16;
+
+/// It is also left rows this wide, which are as long as the chunks of the way around.
+pub const SPLIT_WIDTH_MIN: usize = 4 * MIB;
 
 /// A staged copy is cut into this many chunks, so that packing and transfer overlap, unless they
 /// would leave the range below.

@@ -3,6 +3,7 @@
 //! [`Plan::new`] picks a [`Route`], [`Plan::needs`] says what memory that takes, and
 //! [`Plan::actions`] spells it out one action at a time. None of them allocates.
 
+mod columns;
 mod copy;
 pub mod crossover;
 mod describe;
@@ -12,6 +13,7 @@ mod native;
 mod period;
 mod staging;
 
+pub use columns::Columns;
 pub use fill::Area;
 pub use period::shortest_period;
 pub use staging::Staged;
@@ -167,11 +169,11 @@ impl Plan {
         }
     }
 
-    /// Whether it is the driver's own copy, and short enough to hold its caller up as that does.
+    /// Whether it is a copy that may hold its caller up, as the driver's own call would.
     #[inline]
-    pub fn is_short_native_copy(&self) -> bool {
-        matches!(&self.route, Route::NativeCopy(copy)
-            if cpu_cost(copy.width, copy.height) < crossover::STAGED_MIN)
+    pub fn is_short_copy(&self) -> bool {
+        matches!(&self.route, Route::NativeCopy(copy) | Route::StagedCopy(Staged { copy, .. })
+            if cpu_cost(copy.width, copy.height) <= crossover::COPY_IN_CALLER_MAX)
     }
 
     /// What is left of it on an idle stream. The driver's own copy then has nothing to wait for,
@@ -207,8 +209,30 @@ impl Plan {
             }
     }
 
-    /// All of its actions, if they are one linear call of the driver's. An application could make
-    /// that call itself, so the way there is kept short.
+    /// Whether it is a download that ends sooner with a stop in the stream's outbox.
+    #[inline]
+    pub fn prefers_pinned_stop(&self) -> bool {
+        self.limits.has_quick_uploads
+            && self.is_host_work()
+            && matches!(&self.route, Route::NativeCopy(copy)
+                if copy.dst.start.kind == MemoryKind::Pageable
+                    && cpu_cost(copy.width, copy.height) <= crossover::OUTBOX_MAX)
+    }
+
+    /// Fills that together do this one sooner, if each is issued as soon as its pattern is taken.
+    #[inline]
+    pub fn columns<'a>(&self, pattern: &'a [u8]) -> Option<Columns<'a>> {
+        let area = match &self.route {
+            Route::ResidentFill(area) => area,
+            Route::DoublingFill(area) if fill::is_one_upload(area) => area,
+            _ => return None,
+        };
+        let overlaps = self.limits.processor == Processor::Gpu && self.limits.has_host_memory;
+        overlaps.then(|| Columns::where_they_pay(area, pattern))?
+    }
+
+    /// All of its actions, if they are one call of the driver's. An application could make that
+    /// call itself, so the way there is kept short.
     #[inline(always)]
     pub fn only_call<'a>(&self, pattern: &'a [u8]) -> Option<Step<'a>> {
         match self.route {
@@ -219,6 +243,10 @@ impl Plan {
             Route::NativeCopy(RectCopy { dst, src, width: size, height: 1 }) => {
                 let step = Step::NativeCopy { dst: dst.start, src: src.start, size };
                 (size <= self.limits.max_copy_size && !self.is_host_work()).then_some(step)
+            }
+            Route::NativeCopy(copy) => {
+                let is_whole = copy.height <= native::rows_per_call(&copy, &self.limits);
+                (is_whole && !self.is_host_work()).then_some(Step::NativeCopy2D(copy))
             }
             _ => None,
         }

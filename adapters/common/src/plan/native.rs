@@ -60,7 +60,8 @@ pub(super) fn copy(copy: &RectCopy, limits: &Limits, sink: &mut impl Sink) -> Re
     })
 }
 
-fn rows_per_call(copy: &RectCopy, limits: &Limits) -> usize {
+#[inline]
+pub(super) fn rows_per_call(copy: &RectCopy, limits: &Limits) -> usize {
     let pitch = copy.dst.pitch.max(copy.src.pitch);
     match limits.copy_2d_between(copy.dst.start.kind, copy.src.start.kind) {
         Some(native)

@@ -137,10 +137,9 @@ fn is_slow_on_copy_engine(copy: &RectCopy, limits: &Limits) -> bool {
     is_tall_and_narrow(copy) || !copy_engine_takes(copy, limits)
 }
 
-/// Rows as long as a chunk are best left to the driver, a transfer each.
 fn takes_too_many_transfers(copy: &RectCopy, limits: &Limits) -> bool {
     copy.height > crossover::SPLIT_ROWS_MAX
-        && copy.width < crossover::STAGED_MIN
+        && copy.width < crossover::SPLIT_WIDTH_MIN
         && driver_splits_rows(copy, limits)
 }
 

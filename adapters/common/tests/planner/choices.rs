@@ -140,8 +140,8 @@ fn copies_change_their_route_at_each_crossover() {
         (odd_rows(Host, 8, SPLIT_ROWS_MAX), HIP_WITHOUT_KERNELS, "native-copy"),
         (odd_rows(Host, 8, SPLIT_ROWS_MAX + 1), HIP_WITHOUT_KERNELS, "staged-copy"),
         (odd_rows(Shared, 8, tall), HIP_WITHOUT_KERNELS, "staged-copy"),
-        (odd_rows(Host, STAGED_MIN - 4, tall), HIP_WITHOUT_KERNELS, "staged-copy"),
-        (odd_rows(Host, STAGED_MIN, tall), HIP_WITHOUT_KERNELS, "native-copy"),
+        (odd_rows(Host, SPLIT_WIDTH_MIN - 4, tall), HIP_WITHOUT_KERNELS, "staged-copy"),
+        (odd_rows(Host, SPLIT_WIDTH_MIN, tall), HIP_WITHOUT_KERNELS, "native-copy"),
         (odd_rows(Host, 8, tall), HIP_WITHOUT_KERNELS.without_scratch(), "native-copy"),
         (copy_rows((Device, 0), (Host, 4), 8, 9), LINEAR_COPIES_ALONE, "staged-copy"),
         (copy_rows((Device, 4), (Host, 4), 8, 9), LINEAR_COPIES_ALONE, "native-copy"),
@@ -195,16 +195,43 @@ fn rectangles_that_only_touch_go_to_the_driver() {
 }
 
 #[test]
-fn the_short_way_takes_each_plan_that_is_one_linear_call() {
+fn the_short_way_takes_each_plan_that_is_one_call() {
     for (request, expected) in [
         (fill(Device, 4, 4096), true),
         (copy(Device, Host, 4096), true),
+        (copy_rows((Device, 16), (Host, 16), 256, 8), true),
+        (copy_rows((Device, 16), (Device, 16), 256, 8), false),
+        (copy_rows((Device, 16), (Pageable, 16), 256, 8), false),
         (fill(Device, 3, 4095), false),
         (copy(Device, Pageable, 4096), false),
     ] {
         let placed = request.made_up();
         let plan = Plan::new(&placed.transfer(), &CUDA);
         assert_eq!(plan.only_call(&placed.pattern).is_some(), expected, "{plan}");
+    }
+}
+
+#[test]
+fn a_long_pattern_is_cut_into_columns_that_grow() {
+    let widths = |request: Request, limits| -> Vec<usize> {
+        let placed = request.made_up();
+        let columns = Plan::new(&placed.transfer(), &limits).columns(&placed.pattern);
+        columns.into_iter().flatten().map(|column| column.width >> 10).collect()
+    };
+    let repeated = |kind, period| fill(kind, period, 3 * period);
+    assert_eq!(widths(repeated(Device, COLUMNS_MIN), CUDA), [192, 320]);
+    assert_eq!(widths(repeated(Device, MIB), CUDA), [192, 832], "a short remainder is joined");
+    assert_eq!(widths(fill(Device, 8 * MIB, 8 * MIB), CUDA), [192, 768, 3072, 3072, 1088]);
+    for (request, limits) in [
+        (repeated(Device, COLUMNS_MIN - 1), CUDA),
+        (repeated(Shared, MIB), CUDA),
+        (repeated(Host, MIB), CUDA),
+        (fill_rows(Device, MIB, MIB, 2), CUDA),
+        (repeated(Device, MIB), HIP_WITHOUT_KERNELS),
+        (repeated(Device, MIB), OPENCL_GPU_WITHOUT_HOST_USM),
+        (repeated(Device, MIB), OPENCL_CPU),
+    ] {
+        assert_eq!(widths(request, limits), [], "{request:?}");
     }
 }
 

@@ -2,10 +2,12 @@
 
 use urchin_common::Result;
 use urchin_common::backend::{Stream, UsmKind};
-use urchin_common::executor::{Executor, OUTBOX_CAP, Outbox, PATTERN_CAP, Prepared, STAGING_CAP};
+use urchin_common::executor::{
+    Executor, OUTBOX_CAP, Outbox, PATTERN_CAP, Prepared, Progress, STAGING_CAP,
+};
 use urchin_common::limits::Limits;
 use urchin_common::memory::MemoryKind::{self, Device, Host, Pageable};
-use urchin_common::plan::crossover::STAGED_MIN;
+use urchin_common::plan::crossover::{COLUMN_MAX, COPY_IN_CALLER_MAX, OUTBOX_MAX};
 use urchin_common::step::Step;
 
 use crate::arbitrary::{Placed, Request, Side};
@@ -58,6 +60,16 @@ impl Rig {
                     .unwrap()
                     .is_some()
         }
+    }
+
+    /// On a stream that the executor has to ask whether it is idle.
+    fn issue(&self, job: &Job) -> Option<Result<Progress>> {
+        // SAFETY: the machine keeps the job's memory, and each test keeps what a fill holds.
+        unsafe { self.executor.try_run(&job.placed.transfer(), (&self.fake, &self.outbox), false) }
+    }
+
+    fn make_busy(&self) {
+        assert!(self.try_run(&self.job(Request::fill(Side::dense(Device), 1, 64, 1)), false));
     }
 
     fn is_done(&self, job: &Job) -> bool {
@@ -123,7 +135,7 @@ fn host_work_runs_in_the_caller_only_if_small_and_on_an_idle_stream() {
     let small_fill = Request::fill(Side::dense(Pageable), 3, 300, 1);
     for request in [small_fill, Request::copy(Side::dense(Pageable), Side::dense(Device), 300, 1)] {
         let job = rig.job(request);
-        assert!(rig.try_run(&rig.job(Request::fill(Side::dense(Device), 1, 64, 1)), false));
+        rig.make_busy();
         assert!(!rig.try_run(&job, false) && !rig.is_done(&job));
         rig.fake.finish().unwrap();
         assert!(rig.try_run(&job, true) && rig.is_done(&job));
@@ -136,19 +148,79 @@ fn host_work_runs_in_the_caller_only_if_small_and_on_an_idle_stream() {
 }
 
 #[test]
-fn a_pageable_copy_that_is_not_staged_needs_no_worker_on_an_idle_stream() {
+fn a_short_pageable_copy_is_done_in_its_call_on_an_idle_stream() {
     let rig = Rig::new(CUDA);
+    let job = |dst, src, size| rig.job(Request::copy(Side::dense(dst), Side::dense(src), size, 1));
+    for job in [
+        job(Pageable, Device, OUTBOX_MAX - 1),
+        job(Pageable, Device, OUTBOX_MAX + 1),
+        job(Device, Pageable, OUTBOX_MAX + 1),
+        job(Device, Pageable, COPY_IN_CALLER_MAX),
+        rig.job(Request::copy(Side::gapped(Pageable, 16), Side::gapped(Device, 32), 48, 100)),
+    ] {
+        rig.make_busy();
+        assert!(rig.issue(&job).is_none() && !rig.is_done(&job));
+        rig.fake.finish().unwrap();
+        assert!(matches!(rig.issue(&job), Some(Ok(Progress::Done))));
+        assert!(rig.is_done(&job) && rig.fake.state().machine.is_idle());
+    }
+    assert!(rig.issue(&job(Device, Pageable, COPY_IN_CALLER_MAX + 1)).is_none());
+}
+
+#[test]
+fn without_an_outbox_only_a_download_is_waited_for() {
+    let rig = Rig::new(CUDA);
+    rig.outbox.close();
     for (dst, src) in [(Pageable, Device), (Device, Pageable)] {
-        let job = |size| rig.job(Request::copy(Side::dense(dst), Side::dense(src), size, 1));
-        let (longest, staged) = (job(STAGED_MIN - 1), job(STAGED_MIN));
-        assert!(rig.try_run(&rig.job(Request::fill(Side::dense(Device), 1, 64, 1)), false));
-        assert!(!rig.try_run(&longest, false) && !rig.is_done(&longest));
+        let job = rig.job(Request::copy(Side::dense(dst), Side::dense(src), 5000, 1));
+        let is_done = matches!(rig.issue(&job).unwrap().unwrap(), Progress::Done);
+        assert_eq!([is_done, rig.fake.state().machine.is_idle()], [dst == Pageable; 2]);
         rig.fake.finish().unwrap();
-        assert!(rig.try_run(&longest, false));
-        assert_eq!(rig.fake.state().machine.is_idle(), dst == Pageable, "only a download waits");
+        assert!(rig.is_done(&job) && rig.fake.state().allocated == 0);
+    }
+}
+
+fn fill_in_columns(repeats: usize) -> Request {
+    let period = 3 * COLUMN_MAX + 5;
+    Request::fill(Side::dense(Device), period, period * repeats, 1)
+}
+
+#[test]
+fn a_fill_in_columns_has_taken_its_pattern_on_return_and_holds_only_its_last_columns() {
+    let rig = Rig::new(CUDA);
+    for repeats in [1, 2] {
+        let mut job = rig.job(fill_in_columns(repeats));
+        rig.make_busy();
+        assert!(rig.issue(&job).is_none(), "it would wait for earlier work");
         rig.fake.finish().unwrap();
-        assert!(rig.is_done(&longest));
-        assert!(!rig.try_run(&staged, true));
+        let Some(Ok(Progress::Holding(in_flight))) = rig.issue(&job) else { panic!("not held") };
+        job.placed.pattern.fill(0xEE);
+        assert!(!rig.is_done(&job) && in_flight.columns.len() == 3);
+        in_flight.end.wait().unwrap();
+        assert!(rig.is_done(&job));
+    }
+    rig.executor.trim();
+    assert_eq!(rig.fake.state().allocated, 0);
+}
+
+#[test]
+fn a_failure_during_a_call_leaves_nothing_in_flight() {
+    let download = Request::copy(Side::dense(Pageable), Side::dense(Device), 300, 1);
+    for request in [download, staged(Pageable, Device), fill_in_columns(2)] {
+        let rig = Rig::new(CUDA);
+        let job = rig.job(request);
+        let fails_at = |nth: &usize| {
+            let call = rig.fake.state().calls + nth;
+            rig.fake.state().failing_calls = call..call + 1;
+            let outcome = rig.issue(&job).unwrap();
+            assert!(outcome.is_ok() || rig.fake.state().machine.is_idle(), "call {nth}");
+            rig.fake.state().failing_calls = 0..0;
+            rig.fake.finish().unwrap();
+            outcome.is_err()
+        };
+        // The first call asks whether the stream is idle.
+        assert!((1..).take_while(fails_at).count() >= 2);
+        assert!(rig.is_done(&job));
     }
 }
 

@@ -101,7 +101,7 @@ fn stays_within_bounds(request: Request, limits: Limits) -> Result<(), TestCaseE
     // A driver that splits rows is left a few, or rows as long as chunks.
     let splits = limits.copy_2d.is_some_and(|native| native.splits_slow_rows);
     let split =
-        if splits { crossover::SPLIT_ROWS_MAX.max(size / crossover::STAGED_MIN) } else { 0 };
+        if splits { crossover::SPLIT_ROWS_MAX.max(size / crossover::SPLIT_WIDTH_MIN) } else { 0 };
     prop_assert!(steps <= allowed + split, "{steps} steps for {plan}");
 
     let needs = plan.needs();

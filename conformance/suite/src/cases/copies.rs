@@ -83,11 +83,11 @@ fn sizes(script: &mut Builder, dst: Place, src: Place) {
     script.copy((dst, 3), (src, 0), linear(256 * KIB + 1));
 }
 
-/// Up to 1 MiB the caller packs an upload of pageable memory, and from 4 MiB on it is staged.
+/// Up to 1 MiB a copy of pageable memory stops in one pinned buffer, and past that in several.
 fn large(script: &mut Builder, dst: Place, src: Place) {
+    script.copy((dst, 0), (src, 1), linear(MIB - 1));
     script.copy((dst, 1), (src, 0), linear(MIB));
     script.copy((dst, 0), (src, 0), linear(MIB + 1));
-    script.copy((dst, 0), (src, 1), linear(4 * MIB - 1));
     script.copy((dst, 3), (src, 0), linear(4 * MIB + 77));
 }
 

@@ -32,6 +32,7 @@ pub fn add(catalog: &mut Catalog) {
                 .twins(format!("fill/{name}/{storage}"), demand, RULE, move || on(storage, sweep));
         }
     }
+    catalog.scripts("fill/columns/device", Spec, RULE, in_columns);
     for kind in [Kind::Host, Kind::Shared, Kind::Pageable] {
         let rule = "A pattern is read as it was at the call, also if the fill overwrites it.";
         catalog.code(format!("fill/own-pattern/{kind}"), Urchin, rule, move |rig| {
@@ -127,6 +128,18 @@ fn long_patterns(script: &mut Builder, at: Place) {
     }
 }
 
+/// From 512 KiB on, a pattern is taken in parts if the queue is idle, so each fill has its own.
+fn in_columns() -> Vec<Script> {
+    let fills = [(512 * KIB - 1, 0, 2), (512 * KIB, 0, 3), (MIB + 3, 7, 1), (5 * MIB + 1, 3, 2)];
+    let script = |(pattern, shift, repeats)| {
+        Builder::script(|script| {
+            let memory = script.allocation(Storage::Device, 0);
+            script.fill(memory, shift, pattern, linear(pattern * repeats));
+        })
+    };
+    fills.map(script).into()
+}
+
 /// One upload up to 8 KiB, the driver's fill up to 16, one band up to 64, the caller up to 256
 /// or up to 64 repeats.
 fn crossovers(script: &mut Builder, at: Place) {
@@ -160,9 +173,9 @@ fn rectangles(script: &mut Builder, at: Place, patterns: &[usize]) {
     }
 }
 
-/// From 2 KiB on, a GPU writes rows in whole cache lines.
+/// A GPU writes the ends of rows first from 128 bytes on, and whole cache lines from 2 KiB on.
 fn wide(script: &mut Builder, at: Place) {
-    for width in [2 * KIB - 1, 2 * KIB, 2 * KIB + 1, 8 * KIB + 1] {
+    for width in [127, 128, 161, 2 * KIB - 1, 2 * KIB, 2 * KIB + 1, 8 * KIB + 1] {
         for (pattern, shift, gap) in [(1, 0, 128), (3, 7, 1), (12, 100, 36), (132, 16, 3)] {
             script.fill(at.pitched(width + gap), shift, pattern, [width, pattern.max(3), 1]);
         }
