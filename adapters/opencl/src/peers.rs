@@ -47,8 +47,8 @@ impl backend::Stream for Relayed {
         unsafe { self.stream.launch_graph(graph) }
     }
 
-    fn expect_marker(&self) {
-        self.stream.expect_marker();
+    fn expect_marker(&self, is_expected: bool) {
+        self.stream.expect_marker(is_expected);
     }
 
     fn record(&self, timed: bool) -> Result<Box<dyn Marker>> {

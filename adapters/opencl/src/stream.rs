@@ -236,9 +236,9 @@ impl backend::Stream for Stream {
         unsafe { downcast::<Graph>(graph)?.run() }
     }
 
-    fn expect_marker(&self) {
+    fn expect_marker(&self, is_expected: bool) {
         let mut state = self.state.lock();
-        state.wants_event = !state.is_exposed;
+        state.wants_event = is_expected && !state.is_exposed;
         // Should no command follow, the marker must not have an earlier command's time.
         if self.properties & CL_QUEUE_PROFILING_ENABLE != 0 {
             state.tail = Tail::Unmarked;

@@ -4,6 +4,7 @@
 #![allow(clippy::undocumented_unsafe_blocks, reason = "tests of a C interface")]
 
 use std::ptr::{null, null_mut};
+use std::time::{Duration, Instant};
 
 use urchin_client::abi::*;
 use urchin_client::{Argument, Context, Device, Event, Kind, Launch, Program, Queue, Source};
@@ -45,6 +46,26 @@ impl Rig {
             .unwrap();
         program
     }
+}
+
+#[test]
+fn a_duration_does_not_take_in_the_pause_before_its_command() {
+    on_two_gpus(|rig| unsafe {
+        let queue = rig.context.queue(&rig.devices[0], UR_QUEUE_FLAG_PROFILING_ENABLE).unwrap();
+        let memory = rig.allocate(0, 64);
+        let fill = Transfer::Fill { dst: memory.start(), pattern: &[1], size: 64 };
+        // This ends in its call, so the marker that it announced is never made.
+        queue.read(&memory, 0, 64).unwrap();
+        queue.submit(&fill).unwrap();
+        queue.flush().unwrap();
+        let pause = Duration::from_millis(400);
+        std::thread::sleep(pause);
+        let called = Instant::now();
+        let event = queue.enqueue(&fill, &[]).unwrap();
+        let end = event.time(UR_PROFILING_INFO_COMMAND_END).unwrap();
+        let duration = end - event.time(UR_PROFILING_INFO_COMMAND_START).unwrap();
+        assert!(Duration::from_nanos(duration) < called.elapsed() + pause / 4, "{duration} ns");
+    });
 }
 
 #[test]

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use parking_lot::{Condvar, Mutex, MutexGuard};
 use urchin_abi::*;
 use urchin_common::backend::Reached;
-use urchin_common::executor::{Executor, InFlight, Outbox, Progress};
+use urchin_common::executor::{Executor, Outbox, Progress};
 use urchin_common::limits::Processor;
 use urchin_common::{Error, Result, ensure};
 
@@ -111,28 +111,14 @@ impl Timeline {
         }
         let result = request.try_issue(self.target(), idle)?;
         let number = self.count_issued(&mut state);
-        Some(result.map(|progress| {
-            if self.note_progress(&mut state, number, progress) {
-                self.retire(state);
-            }
-        }))
-    }
-
-    /// For the command issued last. Returns whether it holds something.
-    #[inline(always)]
-    fn note_progress(&self, state: &mut State, number: u64, progress: Progress) -> bool {
-        match progress {
+        Some(result.map(|progress| match progress {
             Progress::Issued => {}
             Progress::Done => self.lane.pass_latest(number),
-            Progress::Holding(in_flight) => {
-                let InFlight { end, columns } = *in_flight;
-                let until = Completion::issued(self.source(number), Marks { start: None, end });
-                let _memory = Some(Arc::new(columns) as _);
-                state.retiring.push_back(Held { until, _memory, _waits: Dependencies::new() });
-                return true;
+            Progress::Holding(memory) => {
+                let (until, _waits) = (self.mark(number), Dependencies::new());
+                self.hold(state, Held { until, _memory: Some(memory), _waits });
             }
-        }
-        false
+        }))
     }
 
     /// Issues a command under the lock, unless `issue` declines.
@@ -145,7 +131,7 @@ impl Timeline {
         issue: impl FnOnce(Target<'_>, bool) -> Option<Result<Progress>>,
     ) -> Option<Result<Option<Arc<Completion>>>> {
         let idle = self.is_known_idle(&state) && waits.is_empty();
-        let mut holds = kept.is_some() || !waits.is_empty();
+        let holds = kept.is_some() || !waits.is_empty();
         let tracking = if holds { tracking.at_least_tracked() } else { tracking };
         let mut progress = Progress::Issued;
         let marks = self.bracket(waits, tracking, |target| {
@@ -161,21 +147,19 @@ impl Timeline {
         let number = self.count_issued(&mut state);
         let result = marks
             .map(|marks| Ok(marks?.map(|marks| Completion::issued(self.source(number), marks))));
-        if holds {
+        let mut memory: Option<Arc<dyn Send + Sync>> = kept.map(|command| command as _);
+        match progress {
+            // A timed command has yet to reach its marker.
+            Progress::Done if tracking != Tracking::Timed => self.lane.pass_latest(number),
+            Progress::Holding(columns) => memory = Some(columns),
+            _ => {}
+        }
+        if holds || memory.is_some() {
             let until = match &result {
                 Some(Ok(Some(completion))) => Arc::clone(completion),
                 _ => self.mark(number),
             };
-            let _memory = kept.map(|command| command as _);
-            state.retiring.push_back(Held { until, _memory, _waits: waits.into() });
-        }
-        match progress {
-            // A timed command has yet to reach its marker.
-            Progress::Done if tracking == Tracking::Timed => {}
-            progress => holds |= self.note_progress(&mut state, number, progress),
-        }
-        if holds {
-            self.retire(state);
+            self.hold(state, Held { until, _memory: memory, _waits: waits.into() });
         }
         result
     }
@@ -201,9 +185,12 @@ impl Timeline {
         if tracking == Tracking::Untracked {
             return Some(issue(self.target())?.map(|_| None));
         }
-        stream.expect_marker();
+        stream.expect_marker(true);
         let end = issue(self.target())?.and_then(|is_done| match is_done && !is_timed {
-            true => Ok(Box::new(Reached { time: 0 }) as _),
+            true => {
+                stream.expect_marker(false);
+                Ok(Box::new(Reached { time: 0 }) as _)
+            }
             false => stream.record(is_timed).map_err(|error| stream.settled(error)),
         });
         Some(end.map(|end| Some(Marks { start, end })))

@@ -77,8 +77,8 @@ pub trait Stream: Any + Send + Sync {
         Err(Error::unsupported("graphs of the driver's"))
     }
 
-    /// Says that `record` follows the next work, for drivers whose commands bring their own event.
-    fn expect_marker(&self) {}
+    /// Says whether `record` follows the next work, for drivers whose commands bring an event.
+    fn expect_marker(&self, _is_expected: bool) {}
 
     /// Marks the end of all work so far. Only a `timed` marker is asked for its time.
     fn record(&self, timed: bool) -> Result<Box<dyn Marker>>;

@@ -2,9 +2,10 @@
 //! pattern of the next.
 
 use std::collections::VecDeque;
+use std::sync::Arc;
 
 use super::perform::settle;
-use super::{Executor, Prepared, Progress};
+use super::{Executor, Progress};
 use crate::Result;
 use crate::backend::{Marker, Stream};
 use crate::plan::Columns;
@@ -12,12 +13,6 @@ use crate::transfer::Transfer;
 
 /// One column's pattern is being copied, one's uploaded, and one is being written.
 const COLUMNS_AT_ONCE: usize = 3;
-
-/// The columns that the device may still be working on.
-pub struct InFlight {
-    pub end: Box<dyn Marker>,
-    pub columns: Vec<Prepared>,
-}
 
 impl Executor {
     /// It waits for earlier columns, and so for all that the stream holds.
@@ -46,7 +41,6 @@ impl Executor {
         if outcome.is_err() {
             settle(stream, held.iter().map(|prepared| &prepared.memory));
         }
-        let holding = |end| Progress::Holding(Box::new(InFlight { end, columns: held.into() }));
-        outcome.map(|()| ends.pop_back().map_or(Progress::Issued, holding))
+        outcome.map(|()| Progress::Holding(Arc::new(held.into())))
     }
 }

@@ -1,11 +1,13 @@
 //! Transfers that are issued during their call, and so need not be captured.
 
+use std::sync::Arc;
+
 use super::perform::{on_cpu, perform, submit_alone};
-use super::prepared::Memory;
-use super::{Executor, InFlight, Outbox, pattern_of};
+use super::prepared::{HostMemory, Memory};
+use super::{Executor, Outbox, Prepared, pattern_of};
 use crate::Result;
 use crate::backend::Stream;
-use crate::plan::{self, Action, Needs, Plan, Resources, Route};
+use crate::plan::{self, Action, Needs, Plan, Route};
 use crate::transfer::Transfer;
 
 /// How far an issued transfer has come.
@@ -14,7 +16,7 @@ pub enum Progress {
     /// It is complete, and so is all that the stream held before it.
     Done,
     /// It is issued, and works in memory that has to be kept until its end.
-    Holding(Box<InFlight>),
+    Holding(Arc<Vec<Prepared>>),
 }
 
 impl Executor {
@@ -82,14 +84,12 @@ impl Executor {
             true => is_found_idle(),
             false => idle && plan::suits_caller(transfer, &self.limits),
         };
-        if matches!(plan.route(), Route::StagedCopy(_)) {
-            // SAFETY: the caller keeps the memory, and a staged copy is complete on return.
-            let run = |prepared| unsafe { self.run(&prepared, stream) }.map(|()| Progress::Done);
-            return may_wait().then(|| self.prepare(transfer).and_then(run));
-        }
-        if plan.needs() != Needs::default() || (plan.is_host_work() && !may_wait()) {
+        let is_staged = matches!(plan.route(), Route::StagedCopy(_));
+        if (plan.needs() != Needs::default() && !is_staged) || (plan.is_host_work() && !may_wait())
+        {
             return None;
         }
+        let memory = if is_staged { self.staging_at_hand(&plan)? } else { Memory::default() };
         if let Route::NativeCopy(copy) = plan.route()
             && plan.prefers_pinned_stop()
             // SAFETY: the caller keeps the memory, and this is host work, so the stream is idle.
@@ -99,10 +99,18 @@ impl Executor {
         }
         let plan = if plan.is_host_work() { plan.on_idle_stream() } else { plan };
         log::debug!("{plan}");
-        let resources = Resources { pattern: pattern_of(transfer), ..Resources::default() };
+        let resources = memory.resources(pattern_of(transfer));
         let progress = if plan.is_host_work() { Progress::Done } else { Progress::Issued };
-        // SAFETY: the plan needs no memory but the caller's.
-        let performed = unsafe { perform(&plan, &resources, &Memory::default(), stream, idle) };
+        // SAFETY: the caller keeps its memory, and a plan with more than that is complete on return.
+        let performed = unsafe { perform(&plan, &resources, &memory, stream, idle) };
         Some(performed.map(|()| progress))
+    }
+
+    /// A staged copy's memory, unless other queues would have to be waited for.
+    fn staging_at_hand(&self, plan: &Plan) -> Option<Memory> {
+        let Needs { staging, scratch, .. } = plan.needs();
+        let pinned = self.limits.has_host_memory.then(|| self.staging.take(staging))??;
+        let scratch = if scratch > 0 { Some(self.scratch.take(scratch)?) } else { None };
+        Some(Memory { host: Some(HostMemory::Pinned(pinned)), scratch })
     }
 }

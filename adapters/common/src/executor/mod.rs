@@ -11,7 +11,6 @@ mod short_cut;
 
 use std::sync::Arc;
 
-pub use columns::InFlight;
 pub use immediate::Progress;
 pub use outbox::Outbox;
 use own_kernels::OwnKernels;

@@ -168,6 +168,14 @@ fn a_short_pageable_copy_is_done_in_its_call_on_an_idle_stream() {
 }
 
 #[test]
+fn a_copy_whose_staging_is_not_at_hand_is_left_to_a_worker() {
+    let rig = Rig::new(CUDA);
+    rig.fake.state().refused_memory.push(UsmKind::Host);
+    let job = rig.job(staged(Pageable, Device));
+    assert!(rig.issue(&job).is_none() && rig.fake.state().machine.steps == 0);
+}
+
+#[test]
 fn without_an_outbox_only_a_download_is_waited_for() {
     let rig = Rig::new(CUDA);
     rig.outbox.close();
@@ -193,10 +201,10 @@ fn a_fill_in_columns_has_taken_its_pattern_on_return_and_holds_only_its_last_col
         rig.make_busy();
         assert!(rig.issue(&job).is_none(), "it would wait for earlier work");
         rig.fake.finish().unwrap();
-        let Some(Ok(Progress::Holding(in_flight))) = rig.issue(&job) else { panic!("not held") };
+        let Some(Ok(Progress::Holding(columns))) = rig.issue(&job) else { panic!("not held") };
         job.placed.pattern.fill(0xEE);
-        assert!(!rig.is_done(&job) && in_flight.columns.len() == 3);
-        in_flight.end.wait().unwrap();
+        assert!(!rig.is_done(&job) && columns.len() == 3);
+        rig.fake.finish().unwrap();
         assert!(rig.is_done(&job));
     }
     rig.executor.trim();

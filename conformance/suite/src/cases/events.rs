@@ -13,6 +13,7 @@ use crate::Demand::Spec;
 use crate::case::Catalog;
 use crate::outcome::{Outcome, same};
 use crate::rig::{Rig, open};
+use crate::script::noise;
 
 pub fn add(catalog: &mut Catalog) {
     catalog.code(
@@ -26,6 +27,12 @@ pub fn add(catalog: &mut Catalog) {
         Spec,
         "A command's times follow each other and those of the command before.",
         profiling,
+    );
+    catalog.code(
+        "event/profiling-alone",
+        Spec,
+        "A command on an idle queue has its times as soon as its event is complete.",
+        profiling_alone,
     );
     catalog.code(
         "event/timestamps",
@@ -128,6 +135,26 @@ fn profiling(rig: &Rig) -> Outcome {
             times[2]
         );
         last_start = times[2];
+    }
+    Ok(())
+}
+
+/// Urchin does much of each of these in its call.
+fn profiling_alone(rig: &Rig) -> Outcome {
+    let queue = rig.new_queue(UR_QUEUE_FLAG_PROFILING_ENABLE)?;
+    let (memory, plain) =
+        (rig.allocate(Kind::Device, 2 * MIB)?, rig.allocate(Kind::Pageable, 2 * MIB)?);
+    let (device, size) = (memory.start(), memory.size());
+    for transfer in [
+        Transfer::Fill { dst: device, pattern: &noise(1, MIB), size },
+        Transfer::Copy { dst: plain.start(), src: device, size: 64 },
+        Transfer::Copy { dst: plain.start(), src: device, size },
+    ] {
+        let event = trusting!(queue.enqueue(&transfer, &[]))?;
+        event.wait()?;
+        let start = event.time(UR_PROFILING_INFO_COMMAND_START)?;
+        let end = event.time(UR_PROFILING_INFO_COMMAND_END)?;
+        require!(0 < start && start <= end, "a command started at {start} and ended at {end}");
     }
     Ok(())
 }
