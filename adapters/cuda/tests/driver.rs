@@ -12,7 +12,7 @@ use urchin_common::memory::{Location, MemoryKind};
 use urchin_common::step::Step;
 use urchin_common::{Result, clock, driver};
 use urchin_cuda::sys::Api;
-use urchin_testkit::{Run, Simulator, Target, dependency, in_child, scratch};
+use urchin_testkit::{Run, Simulator, Target, dependency, in_child};
 
 const HEAD: &str = ".version 7.0\n.target sm_70\n.address_size 64\n";
 const CALLER: &str = "
@@ -51,13 +51,17 @@ struct Rig {
     platform: Arc<dyn Platform>,
 }
 
-fn with_rig(body: impl FnOnce(&Rig)) {
+fn with_driver(body: impl FnOnce()) {
     let prepare = |child: &mut Command| {
         if !on_gpu() {
             Target::SimCuda.select(child);
         }
     };
-    in_child("cuda", prepare, || body(&Rig::new()));
+    in_child("cuda", prepare, body);
+}
+
+fn with_rig(body: impl FnOnce(&Rig)) {
+    with_driver(|| body(&Rig::new()));
 }
 
 impl Rig {
@@ -68,6 +72,14 @@ impl Rig {
         let context = platform.create_context(&[Arc::clone(&device)]).unwrap();
         let stream = context.create_stream(&*device, StreamOptions::default()).unwrap();
         Self { stream, context, device, platform }
+    }
+
+    /// Such as "90".
+    fn architecture(&self) -> String {
+        let Ok(Some(DeviceValue::Text(version))) = self.device.query(UR_DEVICE_INFO_VERSION) else {
+            panic!("the device has no version");
+        };
+        version.replace('.', "")
     }
 
     fn module(&self, image: &[u8], goal: Stage) -> Result<Box<dyn Module>> {
@@ -118,24 +130,31 @@ impl Rig {
     }
 }
 
+fn tool(name: &str) -> Command {
+    Command::new(if on_gpu() {
+        PathBuf::from(name)
+    } else {
+        dependency("dpcpp").join("bin").join(name)
+    })
+}
+
 fn cubin(target: &str, ptx: &str) -> Vec<u8> {
-    let ptxas =
-        if on_gpu() { PathBuf::from("ptxas") } else { dependency("dpcpp").join("bin/ptxas") };
     let file = env::temp_dir().join(format!("urchin-{}-{target}.cubin", std::process::id()));
-    Command::new(ptxas).args(["-arch", target, "-ias", ptx, "-o"]).arg(&file).succeeds();
+    tool("ptxas").args(["-arch", target, "-ias", ptx, "-o"]).arg(&file).succeeds();
     let bytes = fs::read(&file).unwrap();
     fs::remove_file(file).unwrap();
     bytes
 }
 
-fn fatbin(cubin: &[u8]) -> Vec<u8> {
-    let folder = scratch("cuda-fatbin");
-    fs::write(folder.join("in"), cubin).unwrap();
-    Command::new(dependency("dpcpp").join("bin/fatbinary"))
-        .args(["--create=out", "--image3=kind=elf,sm=90,file=in"])
+fn fatbin(architecture: &str, cubin: &[u8]) -> Vec<u8> {
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("in"), cubin).unwrap();
+    let image = format!("--image3=kind=elf,sm={architecture},file=in");
+    tool("fatbinary")
+        .args(["--create=out", "--compress=false", &image])
         .current_dir(&folder)
         .succeeds();
-    fs::read(folder.join("out")).unwrap()
+    fs::read(folder.path().join("out")).unwrap()
 }
 
 #[test]
@@ -160,9 +179,10 @@ fn a_kernel_requires_the_group_that_its_code_declares() {
     let ptx =
         [HEAD, ".visible .entry free() { ret; }\n.visible .entry bound() .reqntid 8, 4 { ret; }"]
             .concat();
-    Target::SimCuda.in_child(|| {
-        let (rig, cubin) = (Rig::new(), cubin("sm_90", &ptx));
-        for image in [ptx.as_bytes(), &cubin, &fatbin(&cubin)] {
+    with_rig(|rig| {
+        let architecture = rig.architecture();
+        let cubin = cubin(&format!("sm_{architecture}"), &ptx);
+        for image in [ptx.as_bytes(), &cubin, &fatbin(&architecture, &cubin)] {
             let module = rig.module(image, Stage::Executable).unwrap();
             let required = |name| module.kernel(name).unwrap().info().required_group_size;
             assert_eq!([required(c"free"), required(c"bound")], [None, Some([8, 4, 1])]);
@@ -187,14 +207,12 @@ fn bad_ptx_fails_with_the_drivers_code_and_log() {
 #[test]
 fn a_cubin_runs_only_if_it_is_whole_and_for_the_device() {
     with_rig(|rig| {
-        let Ok(Some(DeviceValue::Text(version))) = rig.device.query(UR_DEVICE_INFO_VERSION) else {
-            panic!("the device has no version");
-        };
-        let ours = cubin(&format!("sm_{}", version.replace('.', "")), &whole());
+        let architecture = rig.architecture();
+        let ours = cubin(&format!("sm_{architecture}"), &whole());
         rig.check_stores_the_answer(&*rig.module(&ours, Stage::Executable).unwrap());
         let cut = rig.module(&ours[..ours.len() - 1], Stage::Executable).err().unwrap();
         assert_eq!(cut.code(), UR_RESULT_ERROR_INVALID_BINARY);
-        let other = cubin(if version.starts_with('7') { "sm_90" } else { "sm_75" }, &whole());
+        let other = cubin(if architecture.starts_with('7') { "sm_90" } else { "sm_75" }, &whole());
         let error = rig.module(&other, Stage::Executable).err().unwrap();
         assert!(error.to_string().contains("CUDA_ERROR_NO_BINARY_FOR_GPU"), "{error}");
     });
@@ -240,7 +258,7 @@ fn a_context_of_the_application_stays_current_and_can_be_adopted() {
 
 #[test]
 fn adopting_a_context_does_not_make_the_primary_one() {
-    Target::SimCuda.in_child(|| {
+    with_driver(|| {
         let platform = urchin_cuda::discover().platforms.remove(0);
         let (cuda, handle) = own_context();
         // SAFETY: the context is live, and is given up.
