@@ -147,7 +147,8 @@ impl Bench {
                 Worker::Driver,
             ),
         ];
-        entries.extend(self.setup.peers.iter().zip(&self.peers).map(|(peer, space)| Entry {
+        let peers = self.setup.peers.iter().zip(&self.peers).filter(|_| row.has_peers);
+        entries.extend(peers.map(|(peer, space)| Entry {
             space,
             ..own(&peer.name, Role::Peer, &row.work, Worker::Adapter(Some(peer)))
         }));

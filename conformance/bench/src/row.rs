@@ -13,6 +13,8 @@ pub struct Row {
     pub(crate) yardstick: Option<Yardstick>,
     pub(crate) targets: Vec<Target>,
     pub(crate) point: Option<Point>,
+    /// Whether other adapters take part.
+    pub(crate) has_peers: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -52,7 +54,14 @@ pub enum Against {
 
 impl Row {
     pub(crate) fn new(group: &'static str, work: impl Into<Work>) -> Self {
-        Self { group, work: work.into(), yardstick: None, targets: Vec::new(), point: None }
+        Self {
+            group,
+            work: work.into(),
+            yardstick: None,
+            targets: Vec::new(),
+            point: None,
+            has_peers: true,
+        }
     }
 
     pub(crate) fn beside(self, name: &'static str, by: Doer, work: impl Into<Work>) -> Self {
