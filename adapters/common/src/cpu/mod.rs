@@ -18,8 +18,8 @@ mod tests;
 use lines::Isa;
 pub(crate) use lines::{LINE, Stores};
 pub use pages::{HUGE_PAGE, ask_for_huge_pages};
-use parts::FINE;
 pub(crate) use parts::{COARSE, Parts};
+use parts::{FEW, FINE};
 use team::Dealing;
 
 use crate::memory::{Location, MemoryKind, Rows};
@@ -148,8 +148,9 @@ pub fn rouse_for(whole: &RectCopy) {
 /// As for [`copy`].
 #[inline]
 pub unsafe fn copy_chunk(copy: &RectCopy, whole: &RectCopy) {
+    let count = if whole.width <= LINE { FEW } else { FINE };
     // SAFETY: the caller vouches for the rows.
-    unsafe { copy_with(stores_for(copy, whole), FINE, Dealing::InOrder, copy, whole) }
+    unsafe { copy_with(stores_for(copy, whole), count, Dealing::InOrder, copy, whole) }
 }
 
 #[inline]

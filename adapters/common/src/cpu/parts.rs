@@ -6,6 +6,8 @@ use super::lines::LINE;
 pub const COARSE: usize = 128;
 /// Threads that read close together unpack what a device wrote 1.5 times as fast.
 pub const FINE: usize = 512;
+/// Rows of up to a line unpack 1.15 times as fast in these, since each part's prefetches start anew.
+pub const FEW: usize = 32;
 /// Some 2 to 20 µs of work: long beside the taking of a part, and short beside the whole.
 const PART_MIN: usize = 16 << 10;
 const PART_MAX: usize = 256 << 10;

@@ -234,13 +234,17 @@ unsafe fn copy_streaming(isa: Isa, &RectCopy { dst, src, width, height }: &RectC
         let mut next = src.wrapping_add(head);
         // SAFETY: the three runs make up the row, on both sides.
         unsafe {
-            ptr::copy(src, dst, head);
+            if head > 0 {
+                ptr::copy(src, dst, head);
+            }
             isa.write(Stores::Streaming, dst.add(head), lines, move || {
                 let line = next;
                 next = next.wrapping_add(LINE);
                 line
             });
-            ptr::copy(src.add(width - tail), dst.add(width - tail), tail);
+            if tail > 0 {
+                ptr::copy(src.add(width - tail), dst.add(width - tail), tail);
+            }
         }
     }
     settle(Stores::Streaming);
