@@ -33,11 +33,11 @@ impl fmt::Display for Report {
 
 fn write_table(f: &mut fmt::Formatter<'_>, rows: &[RowResult]) -> fmt::Result {
     let mut columns = vec![column(&rows[0].group, rows, |row| row.work.clone())];
-    for (index, first) in rows[0].measurements.iter().enumerate() {
-        if first.role != Role::Yardstick {
-            let cell = |row: &RowResult| row.measurements.get(index).map(|each| figure(row, each));
-            columns.push(column(&first.name, rows, |row| cell(row).unwrap_or_default()));
-        }
+    // A row may leave out the other adapters, which come last.
+    let fullest = rows.iter().max_by_key(|row| contenders(row).count()).unwrap_or(&rows[0]);
+    for (index, contender) in contenders(fullest).enumerate() {
+        let cell = |row: &RowResult| contenders(row).nth(index).map(|each| figure(row, each));
+        columns.push(column(&contender.name, rows, |row| cell(row).unwrap_or_default()));
     }
     columns.push(column("beside", rows, |row| {
         let yardstick = row.measurements.iter().find(|each| each.role == Role::Yardstick);
@@ -63,6 +63,10 @@ fn write_table(f: &mut fmt::Formatter<'_>, rows: &[RowResult]) -> fmt::Result {
         writeln!(f, "|")?;
     }
     Ok(())
+}
+
+fn contenders(row: &RowResult) -> impl Iterator<Item = &Measurement> {
+    row.measurements.iter().filter(|each| each.role != Role::Yardstick)
 }
 
 fn column(title: &str, rows: &[RowResult], cell: impl Fn(&RowResult) -> String) -> Vec<String> {

@@ -3,7 +3,7 @@
 use std::fs;
 use std::process::Command;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 use urchin_testkit::{Program, Run, Sycl, Target, cli, library, scratch};
 
 fn bench(target: Target, arguments: &[&str]) -> Command {
@@ -74,6 +74,28 @@ fn a_saved_run_gives_the_same_table_and_plots() {
         assert!(svg.starts_with("<svg") && svg.contains("Urchin") && svg.contains("<circle"));
         assert_eq!(fs::read_to_string(second.join(plot)).unwrap(), svg);
     }
+}
+
+#[test]
+fn a_row_without_an_adapter_leaves_its_column_empty() {
+    let timed = |name, role, time: f64| {
+        let timing = json!({"median_ns": time, "lower_quartile_ns": time,
+            "upper_quartile_ns": time, "samples": 1, "batch": 1});
+        json!({"name": name, "role": role, "outcome": {"timed": timing}})
+    };
+    let row = |work, measurements: &[Value]| json!({"group": "fill", "work": work, "measurements": measurements, "verdicts": []});
+    let (own, yardstick) = (timed("Urchin", "urchin", 100.0), timed("memset", "yardstick", 300.0));
+    let rows = [
+        row("alone", &[own.clone(), yardstick.clone()]),
+        row("joint", &[own, timed("other", "peer", 200.0), yardstick]),
+    ];
+    let report =
+        json!({"device": "", "backend": "", "driver_version": "", "cores": 1, "rows": rows});
+    let file = scratch("bench-columns").join("bench.json");
+    fs::write(&file, report.to_string()).unwrap();
+    let table = Command::new(cli()).args(["bench", "--from"]).arg(file).succeeds();
+    assert!(table.contains("| alone | 100 ns |        | memset 300 ns |"), "{table}");
+    assert!(table.contains("| joint | 100 ns | 200 ns | memset 300 ns |"), "{table}");
 }
 
 #[test]
