@@ -109,8 +109,11 @@ fn kernel_wins_on_the_bus(copy: &RectCopy) -> bool {
     let bits = dst.start.address | dst.pitch | src.start.address | src.pitch | width;
     let has_whole_elements = 1 << bits.trailing_zeros() >= width.min(16);
     // Small reads share a request, but each small write is one.
-    let reads_merge = is_host_side(src.start.kind) && 2 * width < crossover::DMA_MIN_WIDTH;
-    is_tall_and_narrow(copy) && (has_whole_elements || reads_merge)
+    let is_upload = is_host_side(src.start.kind);
+    let reads_merge = is_upload && 2 * width < crossover::DMA_MIN_WIDTH;
+    let host_has_gaps = width < if is_upload { src.pitch } else { dst.pitch };
+    let rows_lie_close = host_has_gaps && dst.pitch.max(src.pitch) <= crossover::DMA_CLOSE_PITCH;
+    is_tall_and_narrow(copy) && (reads_merge || (has_whole_elements && !rows_lie_close))
 }
 
 pub(super) fn is_tall_and_narrow(copy: &RectCopy) -> bool {

@@ -66,6 +66,10 @@ pub const COLUMN_MAX: usize = 3 * MIB;
 /// peak rate but pays for each row. Narrower ones go to the kernel.
 pub const DMA_MIN_WIDTH: usize = 128;
 
+/// Rows with gaps at up to this pitch cross the bus a little sooner from the copy engine, unless
+/// they are uploaded and so narrow that the kernel's reads merge.
+pub const DMA_CLOSE_PITCH: usize = 128;
+
 /// The copy engine is done with this many rows, however narrow, in the time of a launch.
 pub const DMA_FEW_ROWS: usize = 1024;
 

@@ -116,11 +116,15 @@ fn copies_change_their_route_at_each_crossover() {
         (copy(Device, Pageable, STAGED_MIN), without_pinning, "native-copy"),
         (copy(Device, Host, STAGED_MIN), CUDA, "native-copy"),
         (copy(Device, Device, 64), CUDA, "native-copy"),
-        (copy_rows((Host, 16), (Device, 16), wide - 16, tall), CUDA, "kernel-copy"),
-        (copy_rows((Host, 16), (Device, 16), wide - 16, tall - 1), CUDA, "native-copy"),
+        (copy_rows((Host, 32), (Device, 16), wide - 16, tall), CUDA, "kernel-copy"),
+        (copy_rows((Host, 32), (Device, 16), wide - 16, tall - 1), CUDA, "native-copy"),
+        (copy_rows((Host, 64), (Device, 64), DMA_CLOSE_PITCH - 64, tall), CUDA, "native-copy"),
+        (copy_rows((Device, 64), (Host, 64), DMA_CLOSE_PITCH - 64, tall), CUDA, "native-copy"),
+        (copy_rows((Host, 0), (Device, 64), DMA_CLOSE_PITCH - 64, tall), CUDA, "kernel-copy"),
+        (copy_rows((Device, 64), (Host, 0), DMA_CLOSE_PITCH - 64, tall), CUDA, "kernel-copy"),
         (copy_rows((Host, 16), (Device, 16), wide, tall), HIP, "native-copy"),
-        (copy_rows((Host, 8), (Device, 8), 8, tall), CUDA, "kernel-copy"),
-        (copy_rows((Host, 8), (Device, 8), 24, tall), CUDA, "native-copy"),
+        (copy_rows((Host, 248), (Device, 8), 8, tall), CUDA, "kernel-copy"),
+        (copy_rows((Host, 232), (Device, 8), 24, tall), CUDA, "native-copy"),
         (copy_rows((Device, 1), (Host, 1), wide / 2 - 1, tall), CUDA, "kernel-copy"),
         (copy_rows((Device, 1), (Host, 1), wide / 2, tall), CUDA, "native-copy"),
         (copy_rows((Device, 5), (Host, 4), wide, 9), HIP, "kernel-copy"),
@@ -171,7 +175,7 @@ fn the_kernel_downloads_narrow_rows_only_in_whole_elements() {
     for bits in 0..32 {
         let [to, to_pitch, from, from_pitch, width] =
             [0, 1, 2, 3, 4].map(|bit| 32 + (bits >> bit & 1) * 8);
-        let dst = Side { kind: Host, offset: to, gap: 32 + to_pitch - width };
+        let dst = Side { kind: Host, offset: to, gap: 160 + to_pitch - width };
         let src = Side { kind: Device, offset: from, gap: 32 + from_pitch - width };
         let route = if bits == 0 { "kernel-copy" } else { "native-copy" };
         assert_routes(&[(Request::copy(dst, src, width, DMA_FEW_ROWS + 1), CUDA, route)]);

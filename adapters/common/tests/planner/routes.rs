@@ -51,8 +51,8 @@ fn a_copy_avoids_each_drivers_slow_paths() {
     }
     let to_pinned =
         |width, gap, height| Request::copy(gapped(Host, gap), gapped(Device, gap), width, height);
-    assert_eq!(route(to_pinned(64, 64, 4096), CUDA), "kernel-copy");
-    assert_eq!(route(to_pinned(64, 64, 64), CUDA), "native-copy");
+    assert_eq!(route(to_pinned(64, 960, 4096), CUDA), "kernel-copy");
+    assert_eq!(route(to_pinned(64, 960, 64), CUDA), "native-copy");
     assert_eq!(route(to_pinned(33, 2, 4096), CUDA), "native-copy");
     let to_pageable = |gap| Request::copy(gapped(Pageable, gap), gapped(Device, gap), 256, 128);
     assert_eq!(route(to_pageable(256), CUDA), "native-copy");

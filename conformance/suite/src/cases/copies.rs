@@ -124,6 +124,7 @@ fn crossovers(script: &mut Builder, dst: Place, src: Place) {
     for width in [16, 63, 64, 112, 128] {
         rectangle(script, [dst, src], [(0, 16), (0, 32)], [width, KIB, 1]);
         rectangle(script, [dst, src], [(0, 16), (0, 0)], [width, KIB + 1, 1]);
+        rectangle(script, [dst, src], [(0, 128), (0, 16)], [width, KIB + 1, 1]);
         rectangle(script, [dst, src], [(1, 0), (0, 1)], [width, KIB + 1, 1]);
     }
     for height in [16, 17, 4 * KIB, 4 * KIB + 1] {
