@@ -10,6 +10,8 @@ use crate::transfer::{Fill, RectCopy};
 
 /// How far ahead a copy asks for memory. The CPU's own look-ahead stops at the end of each page.
 const ROWS_AHEAD: usize = 16;
+/// How much of such a row a copy past the cache asks for. The CPU finds the rest of a longer one.
+const LINES_AHEAD: usize = 8;
 /// From this length of pattern, a call of `memcpy` for each repeat beats a step for each line.
 const COPIED_MIN: usize = 8 * LINE;
 /// Past this width, `memmove` gains more by aligning its stores than its call costs.
@@ -21,15 +23,16 @@ fn row(rows: Rows, index: usize) -> *mut u8 {
 }
 
 #[inline]
-fn prefetch_ahead(rows: Rows, current: usize, height: usize) {
+fn prefetch_ahead(rows: Rows, current: usize, height: usize, lines: usize) {
     if current + ROWS_AHEAD < height {
-        prefetch(row(rows, current + ROWS_AHEAD).addr());
+        let start = row(rows, current + ROWS_AHEAD).addr();
+        (0..lines).for_each(|line| prefetch(start + line * LINE));
     }
 }
 
 #[inline]
 fn prefetch_rows(copy: &RectCopy, current: usize) {
-    [copy.src, copy.dst].into_iter().for_each(|rows| prefetch_ahead(rows, current, copy.height));
+    [copy.src, copy.dst].into_iter().for_each(|rows| prefetch_ahead(rows, current, copy.height, 1));
 }
 
 /// The bytes before a row's first whole line, its whole lines, and the bytes after them.
@@ -228,7 +231,7 @@ unsafe fn copy_in_lines_avx2(copy: &RectCopy) {
 /// As for [`copy`].
 unsafe fn copy_streaming(isa: Isa, &RectCopy { dst, src, width, height }: &RectCopy) {
     for y in 0..height {
-        prefetch_ahead(src, y, height);
+        prefetch_ahead(src, y, height, width.div_ceil(LINE).min(LINES_AHEAD));
         let (dst, src) = (row(dst, y), row(src, y).cast_const());
         let (head, lines, tail) = split(dst, width);
         let mut next = src.wrapping_add(head);
