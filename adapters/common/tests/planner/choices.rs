@@ -144,8 +144,8 @@ fn copies_change_their_route_at_each_crossover() {
         (odd_rows(Host, 8, SPLIT_ROWS_MAX), HIP_WITHOUT_KERNELS, "native-copy"),
         (odd_rows(Host, 8, SPLIT_ROWS_MAX + 1), HIP_WITHOUT_KERNELS, "staged-copy"),
         (odd_rows(Shared, 8, tall), HIP_WITHOUT_KERNELS, "staged-copy"),
-        (odd_rows(Host, SPLIT_WIDTH_MIN - 4, tall), HIP_WITHOUT_KERNELS, "staged-copy"),
-        (odd_rows(Host, SPLIT_WIDTH_MIN, tall), HIP_WITHOUT_KERNELS, "native-copy"),
+        (odd_rows(Host, 4 * MIB - 4, tall), HIP_WITHOUT_KERNELS, "staged-copy"),
+        (odd_rows(Host, 4 * MIB, tall), HIP_WITHOUT_KERNELS, "native-copy"),
         (odd_rows(Host, 8, tall), HIP_WITHOUT_KERNELS.without_scratch(), "native-copy"),
         (copy_rows((Device, 0), (Host, 4), 8, 9), LINEAR_COPIES_ALONE, "staged-copy"),
         (copy_rows((Device, 4), (Host, 4), 8, 9), LINEAR_COPIES_ALONE, "native-copy"),
@@ -212,6 +212,20 @@ fn the_short_way_takes_each_plan_that_is_one_call() {
         let placed = request.made_up();
         let plan = Plan::new(&placed.transfer(), &CUDA);
         assert_eq!(plan.only_call(&placed.pattern).is_some(), expected, "{plan}");
+    }
+}
+
+#[test]
+fn only_a_short_download_into_pageable_memory_stops_in_the_outbox() {
+    for (request, limits, expected) in [
+        (copy(Pageable, Device, 64), CUDA, true),
+        (copy(Pageable, Device, 64), Limits { has_quick_uploads: false, ..CUDA }, false),
+        (copy(Pageable, Device, 64), Limits { host_copies_block: false, ..CUDA }, false),
+        (copy(Pageable, Device, OUTBOX_MAX + 1), Limits { has_host_memory: false, ..CUDA }, false),
+        (copy(Device, Pageable, 64), CUDA, false),
+        (copy(Host, Device, 64), CUDA, false),
+    ] {
+        assert_eq!(plan(request, limits).prefers_pinned_stop(), expected, "{request:?}");
     }
 }
 
