@@ -42,7 +42,7 @@ pub trait Request {
         false
     }
 
-    /// Issues it if that needs no wait for earlier work, and no capture. `idle`: the stream has no work.
+    /// Issues it if that needs no capture and no wait for earlier work. `idle`: there is none.
     fn try_issue(&self, target: Target<'_>, idle: bool) -> Option<Result<Progress>>;
 
     fn capture(&self, executor: &Executor) -> Result<Arc<dyn Command>>;
