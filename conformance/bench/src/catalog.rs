@@ -85,7 +85,7 @@ fn large_fills(scale: Scale) -> impl Iterator<Item = Row> {
 fn long_fills(scale: Scale) -> impl Iterator<Item = Row> {
     let patterns = [4097, 65537, MIB, 4_000_000, 16 * MIB, 64 * MIB, 256 * MIB].into_iter();
     (patterns.filter(move |pattern| *pattern <= scale.large)).map(move |pattern| Row {
-        // Upstream's GPU adapters issue a command for each byte of a pattern, which takes minutes.
+        // Upstream's CUDA adapter issues a command for each byte of a pattern, which takes minutes.
         has_peers: scale.class != Class::Gpu || pattern <= 16 * MIB,
         ..Row::new("fill", Shape::fill(pattern, scale.large)).beside_linear()
     })
