@@ -10,7 +10,7 @@ use urchin_client::abi::releases::{RELEASES, Release};
 use urchin_client::abi::*;
 use urchin_client::{Device, Error, Kind, Object, Source, Transfer, backend_name, call};
 
-use crate::empty_kernel;
+use crate::empty_kernel::{self, EmptyKernel};
 use crate::timing::{Job, job};
 use crate::work::{Shape, Submission, Work};
 use crate::workspace::Workspace;
@@ -109,29 +109,10 @@ pub fn prepare<'a>(space: &'a Workspace, work: &Work) -> Result<Option<Job<'a>>>
             };
             job(issue, finish)
         }
-        Work::Launch => {
-            // Where a driver's objects lie is worth 2%, so the samples are spread over several.
-            let lanes = (0..7).map(|_| {
-                let (kernel, queue) = (build_kernel(space)?, context.queue(device, 0)?);
-                let same = queue.clone();
-                #[rustfmt::skip]
-                // SAFETY: the handles are live, and the kernel takes no arguments.
-                let issue = move || unsafe {
-                    call!(adapter, urEnqueueKernelLaunchWithArgsExp(
-                        queue.raw(), kernel.raw(), 1, &0, &1, &1, 0, null(), null(), 0, null(), null_mut(),
-                    ))
-                };
-                let mut lane = job(issue, move || same.finish());
-                lane(1).map(|_| lane)
-            });
-            let mut lanes = lanes.collect::<Result<Vec<_>>>()?;
-            Box::new(move |count| {
-                lanes.rotate_left(1);
-                lanes[0](count)
-            })
-        }
+        Work::Launch(kernel) => launch(space, kernel)?,
         Work::Replay(nodes) | Work::Recording(nodes) => {
-            let (fill, kernel) = (space.place(&Shape::GRAPH_NODE)?, build_kernel(space)?);
+            let (fill, kernel) =
+                (space.place(&Shape::GRAPH_NODE)?, build_kernel(space, EmptyKernel::Bare)?);
             let chain = move |kernel: &Kernel| record(space, &fill, Some(kernel), nodes);
             match work {
                 Work::Replay(_) => replay(chain(&kernel)?, Some(kernel)),
@@ -142,8 +123,44 @@ pub fn prepare<'a>(space: &'a Workspace, work: &Work) -> Result<Option<Job<'a>>>
     }))
 }
 
+/// Launches on a queue of its own.
+fn launch(space: &Workspace, which: EmptyKernel) -> Result<Job<'static>> {
+    let Workspace { context, device, .. } = space;
+    let (kernel, queue) = (build_kernel(space, which)?, context.queue(device, 0)?);
+    let memory = context.allocate(device, Kind::Device, 128)?;
+    // The length and the step.
+    let numbers = Box::new((64u64, Cell::new(0u32)));
+    let (pointer, value) = (UR_EXP_KERNEL_ARG_TYPE_POINTER, UR_EXP_KERNEL_ARG_TYPE_VALUE);
+    let arguments = [
+        (0, pointer, 8, memory.start().cast_const()),
+        (1, pointer, 8, memory.at(64).cast_const()),
+        (2, value, 8, (&raw const numbers.0).cast()),
+        (3, value, 4, numbers.1.as_ptr().cast_const().cast()),
+    ];
+    let arguments = arguments.map(|(index, r#type, size, at)| ur_exp_kernel_arg_properties_t {
+        stype: UR_STRUCTURE_TYPE_EXP_KERNEL_ARG_PROPERTIES,
+        pNext: null_mut(),
+        r#type,
+        index,
+        size,
+        value: ur_exp_kernel_arg_value_t { pointer: at.cast() },
+    });
+    let count = if which == EmptyKernel::Bare { 0 } else { arguments.len() as u32 };
+    let same = queue.clone();
+    #[rustfmt::skip]
+    // SAFETY: the handles and the arguments' memory are live, and the arguments are the kernel's.
+    let issue = move || unsafe {
+        let _live = &memory;
+        numbers.1.update(|step| step.wrapping_add(1));
+        call!(queue.adapter(), urEnqueueKernelLaunchWithArgsExp(
+            queue.raw(), kernel.raw(), 1, &0, &1, &1, count, arguments.as_ptr(), null(), 0, null(), null_mut(),
+        ))
+    };
+    Ok(job(issue, move || same.finish()))
+}
+
 #[rustfmt::skip]
-fn build_kernel(Workspace { context, device, .. }: &Workspace) -> Result<Kernel> {
+fn build_kernel(Workspace { context, device, .. }: &Workspace, which: EmptyKernel) -> Result<Kernel> {
     let (adapter, context, backend) = (context.adapter(), context.raw(), device.backend()?);
     let (ptx, spirv) = (empty_kernel::PTX.to_bytes_with_nul(), empty_kernel::SPIRV);
     // SAFETY: the handles are live, each binary has its stated size, and the calls give references.
@@ -158,7 +175,7 @@ fn build_kernel(Workspace { context, device, .. }: &Workspace) -> Result<Kernel>
             _ => Err(Error::new("the empty kernel", UR_RESULT_ERROR_UNSUPPORTED_FEATURE, "")),
         })?;
         call!(adapter, urProgramBuild(context, program.raw(), c"".as_ptr()))?;
-        let name = empty_kernel::NAME.as_ptr();
+        let name = which.name().as_ptr();
         Ok(Object::create(adapter, |kernel| call!(adapter, urKernelCreate(program.raw(), name, kernel)))?)
     }
 }

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use urchin_client::Kind::{Device, Host, Pageable};
 
+use crate::empty_kernel::EmptyKernel;
 use crate::row::Against::{Driver, Peers, Yardstick};
 use crate::row::Target::{KeepsUp, Microseconds, Speed, Time};
 use crate::row::{Doer, Row};
@@ -121,6 +122,10 @@ fn lookups() -> [Row; 4] {
     })
 }
 
+fn launches() -> [Row; 2] {
+    EmptyKernel::ALL.map(|kernel| Row::new("launch", Work::Launch(kernel)))
+}
+
 fn on_the_host(scale: Scale) -> Vec<Row> {
     let wide_copies = WIDE.map(|shape| device_copy(scale, shape).beside_linear());
     let (half_again, level) = (Speed(1.5, Yardstick), Speed(0.95, Yardstick));
@@ -146,7 +151,8 @@ fn on_a_cpu_driver(scale: Scale) -> Vec<Row> {
         .chain([NARROW[0], NARROW[1], MISALIGNED].map(|shape| device_copy(scale, shape)))
         .chain([linear_copy(scale)])
         .chain([1, 3, 4, 12, 127, 128].map(|pattern| small_fill(pattern, Submission::Plain)))
-        .chain([small_fill(4, Submission::WithEvent), Row::new("launch", Work::Launch)])
+        .chain([small_fill(4, Submission::WithEvent)])
+        .chain(launches())
         .chain([4 * KIB, 16 * MIB].map(|size| Row::new("allocation", Work::Allocation(size))))
         .map(|row| row.must(KeepsUp(Peers)))
         .collect()
@@ -199,7 +205,7 @@ fn gpu_commands(scale: Scale) -> Vec<Row> {
         [4 * KIB, 256 * KIB, 16 * MIB]
             .map(|size| Row::new("allocation", Work::Allocation(size)).must(Microseconds(1.0))),
     );
-    rows.push(Row::new("launch", Work::Launch).must(Time(1.1, Driver)));
+    rows.extend(launches().map(|row| row.must(Time(1.1, Driver))));
     rows.push(Row::new("graph", Work::Replay(100)).must(Time(1.1, Driver)));
     rows.extend([4, 12, 1000].map(|pattern| Shape::fill(pattern, scale.large)).map(|shape| {
         let row = Row::new("graph", Work::Transfer(shape, Submission::InGraph));

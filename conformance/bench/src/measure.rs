@@ -25,6 +25,7 @@ const ROUND_TIME: Duration = Duration::from_millis(10);
 const NO_WARM_UP: Duration = Duration::from_secs(2);
 /// The samples of work that starts a process.
 const PROCESS_ROUNDS: usize = 3;
+const LAUNCH_LANES: usize = 7;
 
 pub struct Setup {
     /// As `URCHIN_BACKEND` names it. Without one, the best that is present.
@@ -163,7 +164,21 @@ impl Bench {
         entries
     }
 
+    /// Where a driver's queue and kernel lie is worth 2% of a launch, so several take turns.
     fn prepare<'a>(&'a self, entry: &Entry<'a>) -> Result<Option<Job<'a>>> {
+        if !matches!(entry.work, Work::Launch(_)) {
+            return self.prepare_one(entry);
+        }
+        let lanes = (0..LAUNCH_LANES).map(|_| self.prepare_one(entry));
+        let Some(mut lanes) = lanes.collect::<Result<Option<Vec<_>>>>()? else { return Ok(None) };
+        lanes.iter_mut().try_for_each(|lane| lane(1).map(drop))?;
+        Ok(Some(Box::new(move |count| {
+            lanes.rotate_left(1);
+            lanes[0](count)
+        })))
+    }
+
+    fn prepare_one<'a>(&'a self, entry: &Entry<'a>) -> Result<Option<Job<'a>>> {
         let peer = match entry.worker {
             Worker::Adapter(peer) => peer,
             Worker::Driver => return driver::prepare(entry.space, entry.work),

@@ -180,7 +180,7 @@ mod tests {
         ] {
             let times =
                 vec![timed(Role::Urchin, 1000), timed(Role::Driver, 800), timed(Role::Peer, 2000)];
-            let result = RowResult::judge(&Row::new("", Work::Launch).must(target), times);
+            let result = RowResult::judge(&Row::new("", Work::Replay(1)).must(target), times);
             let [verdict] = &result.verdicts[..] else { panic!("{result:?}") };
             assert_eq!((verdict.measured, verdict.met), (measured, met), "{target:?}");
         }

@@ -5,6 +5,8 @@ use std::path::PathBuf;
 
 use urchin_client::Kind;
 
+use crate::empty_kernel::EmptyKernel;
+
 pub const KIB: usize = 1 << 10;
 pub const MIB: usize = 1 << 20;
 pub const GIB: usize = 1 << 30;
@@ -19,8 +21,7 @@ pub enum Work {
         used: usize,
         live: usize,
     },
-    /// An empty kernel.
-    Launch,
+    Launch(EmptyKernel),
     /// A replay of a chain of this many nodes: [`Shape::GRAPH_NODE`] and an empty kernel in turns.
     Replay(usize),
     /// Recording, finalizing and releasing such a chain.
@@ -156,7 +157,7 @@ impl Work {
     pub fn is_batched(&self) -> bool {
         match self {
             Self::Transfer(shape, _) => shape.end(shape.dst) < 16 * MIB,
-            Self::Allocation(_) | Self::Lookup { .. } | Self::Launch | Self::Replay(_) => true,
+            Self::Allocation(_) | Self::Lookup { .. } | Self::Launch(_) | Self::Replay(_) => true,
             Self::Recording(_) | Self::FirstFill { .. } | Self::Stencil(_) => false,
         }
     }
@@ -214,7 +215,8 @@ impl fmt::Display for Work {
                 write!(f, "find each of {used} among {live} allocations")
             }
             Self::Allocation(size) => write!(f, "allocate and free {}", Size(size)),
-            Self::Launch => write!(f, "launch an empty kernel"),
+            Self::Launch(EmptyKernel::Bare) => write!(f, "launch an empty kernel"),
+            Self::Launch(EmptyKernel::WithArguments) => write!(f, "launch one with 4 arguments"),
             Self::Replay(nodes) => write!(f, "replay {nodes} nodes"),
             Self::Recording(nodes) => write!(f, "build, finalize and release {nodes} nodes"),
             Self::FirstFill { pattern, from_start } => {

@@ -1,5 +1,6 @@
 //! CUDA's driver API. Asking for the stream has made its context current.
 
+use std::cell::Cell;
 use std::ffi::c_char;
 use std::ptr::{null, null_mut};
 
@@ -8,7 +9,7 @@ use libloading::Library;
 use urchin_client::{Kind, Transfer};
 
 use super::{Call, Driver, check, library, takes, word};
-use crate::empty_kernel;
+use crate::empty_kernel::{self, EmptyKernel};
 use crate::work::Work;
 
 /// A `CUDA_MEMCPY2D`: the source, the destination, the width and the height.
@@ -84,15 +85,15 @@ impl Cuda {
         Ok(Self { library: library(&["libcuda.so.1"])?, stream })
     }
 
-    /// The empty kernel and its module.
-    fn load_kernel(&self) -> Result<(usize, Owned)> {
+    /// The kernel and its module.
+    fn load_kernel(&self, which: EmptyKernel) -> Result<(usize, Owned)> {
         let load = function!(self.library, cuModuleLoadData(*mut usize, *const c_char));
         let find = function!(self.library, cuModuleGetFunction(*mut usize, usize, *const c_char));
         let unload = function!(self.library, cuModuleUnload(usize));
         // SAFETY: the texts end in NUL, and the outputs are writable.
         unsafe {
             let module = Owned(output(|module| load(module, empty_kernel::PTX.as_ptr()))?, unload);
-            Ok((output(|kernel| find(kernel, module.0, empty_kernel::NAME.as_ptr()))?, module))
+            Ok((output(|kernel| find(kernel, module.0, which.name().as_ptr()))?, module))
         }
     }
 
@@ -180,20 +181,24 @@ impl Driver for Cuda {
                     }
                 })
             }
-            (Work::Launch, _) => {
+            (&Work::Launch(which), _) => {
                 let launch = function!(library, cuLaunchKernel(
-                    usize, u32, u32, u32, u32, u32, u32, u32, usize, *mut usize, *mut usize));
-                let (kernel, module) = self.load_kernel()?;
+                    usize, u32, u32, u32, u32, u32, u32, u32, usize, *const &Cell<u64>, *mut usize));
+                let (kernel, module) = self.load_kernel(which)?;
+                let values = [0, 0, 64, 0].map(Cell::new);
                 raw!({
                     let _loaded = &module;
-                    launch(kernel, 1, 1, 1, 1, 1, 1, 0, stream, null_mut(), null_mut())
+                    values[3].update(|step| step + 1);
+                    let arguments = values.each_ref();
+                    let arguments = if which == EmptyKernel::Bare { null() } else { arguments.as_ptr() };
+                    launch(kernel, 1, 1, 1, 1, 1, 1, 0, stream, arguments, null_mut())
                 })
             }
             (&(Work::Replay(nodes) | Work::Recording(nodes)), Some(Transfer::Fill { dst, pattern, size })) => {
                 let launch = function!(library, cuGraphLaunch(usize, usize));
                 let (value, width) = (word(pattern), size / pattern.len());
                 let fill = FillNode { dst, pitch: size, value, element_size: pattern.len() as u32, width, height: 1 };
-                let (kernel, module) = self.load_kernel()?;
+                let (kernel, module) = self.load_kernel(EmptyKernel::Bare)?;
                 if matches!(work, Work::Recording(_)) {
                     let cuda = Self::open(stream)?;
                     return Ok(Some(Box::new(move || {
