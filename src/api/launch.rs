@@ -1,15 +1,18 @@
 //! Launching a kernel on a queue.
 
+use std::sync::Arc;
+
 use smallvec::SmallVec;
 use urchin_abi::*;
 use urchin_common::Result;
-use urchin_common::backend::{Argument, Arguments};
+use urchin_common::backend::{Argument, Arguments, LaunchShape};
 
 use super::check::destination::{Destination, Enqueue};
 use super::check::{arguments, range};
 use crate::core::buffer::Use;
 use crate::core::handle::Handle;
 use crate::core::program::{Binding, Kernel, Launch};
+use crate::core::queue::Queue;
 
 /// Enough for a usual kernel to need no heap.
 type Uses = SmallVec<[Use; 8]>;
@@ -39,25 +42,41 @@ pub unsafe extern "C" fn urEnqueueKernelLaunchWithArgsExp(
             Enqueue::new(hQueue, numEventsInWaitList, phEventWaitList, phEvent)?,
             Kernel::from_raw(hKernel)?,
         );
-        let mut shape = range::shape(workDim, pGlobalWorkOffset, pGlobalWorkSize, pLocalWorkSize)?;
+        let mut shape = LaunchShape::ONE_ITEM;
+        range::read(&mut shape, workDim, pGlobalWorkOffset, pGlobalWorkSize, pLocalWorkSize)?;
         range::add_properties(&mut shape, to.device(), launchPropList)?;
         let variant = kernel.for_launch(to.context(), to.device())?;
-        let (mut values, mut uses) = (Arguments::default(), Uses::new());
-        for argument in list!(pArgs, numArgs)? {
-            match arguments::read(&kernel, argument)? {
-                (index, Binding::Plain(value)) => values.set(index, value),
-                (index, Binding::Buffer(used)) => {
-                    values.set(
-                        index,
-                        Argument::Pointer(used.buffer.locate(to.context(), to.device())?.address),
-                    );
-                    uses.push(used);
-                }
+        let (mut values, mut uses) = (Arguments::default(), None);
+        if numArgs > 0 {
+            gather(&to.queue, &kernel, list!(pArgs, numArgs)?, &mut values, &mut uses)?;
+        }
+        let launch = Launch::new(variant, to.device(), &mut shape, &values)?;
+        to.accept(UR_COMMAND_KERNEL_LAUNCH, &launch, uses.as_deref().unwrap_or_default())
+    })
+}
+
+/// Reads the arguments that come with a launch. `uses` stays `None`, which costs nothing to drop,
+/// unless one is a buffer.
+#[inline(never)]
+unsafe fn gather(
+    to: &Arc<Queue>,
+    kernel: &Kernel,
+    given: &[ur_exp_kernel_arg_properties_t],
+    values: &mut Arguments,
+    uses: &mut Option<Uses>,
+) -> Result<()> {
+    for argument in given {
+        // SAFETY: the argument is a caller's, as it came.
+        match unsafe { arguments::read(kernel, argument) }? {
+            (index, Binding::Plain(value)) => values.set(index, value),
+            (index, Binding::Buffer(used)) => {
+                let address = used.buffer.locate(&to.context, &to.device)?.address;
+                values.set(index, Argument::Pointer(address));
+                uses.get_or_insert_default().push(used);
             }
         }
-        let launch = Launch::new(variant, to.device(), shape, &values)?;
-        to.accept(UR_COMMAND_KERNEL_LAUNCH, &launch, &uses)
-    })
+    }
+    Ok(())
 }
 
 /// The `urKernelSetArg…` of releases before 2026.2.
@@ -87,17 +106,18 @@ pub unsafe fn enqueue_with_set_arguments(
     waits: *const ur_event_handle_t,
     event: *mut ur_event_handle_t,
 ) -> Result<()> {
+    let mut shape = LaunchShape::ONE_ITEM;
     // SAFETY: the arguments are a caller's, as they came.
-    let (to, kernel, shape) = unsafe {
+    let (to, kernel) = unsafe {
         let (to, kernel) =
             (Enqueue::new(queue, wait_count, waits, event)?, Kernel::from_raw(kernel)?);
-        let mut shape = range::shape(dimensions, offset, global, group)?;
+        range::read(&mut shape, dimensions, offset, global, group)?;
         range::add_properties(&mut shape, to.device(), properties)?;
-        (to, kernel, shape)
+        (to, kernel)
     };
     let variant = kernel.for_launch(to.context(), to.device())?;
     let mut bindings = kernel.bindings.lock();
     let uses: Uses = bindings.resolve(to.context(), to.device())?;
-    let launch = Launch::new(variant, to.device(), shape, &bindings.arguments)?;
+    let launch = Launch::new(variant, to.device(), &mut shape, &bindings.arguments)?;
     to.accept(UR_COMMAND_KERNEL_LAUNCH, &launch, &uses)
 }

@@ -85,11 +85,8 @@ pub unsafe extern "C" fn urLoaderConfigEnableLayer(
 ) -> ur_result_t {
     entry!(urLoaderConfigEnableLayer, {
         LoaderConfig::from_raw(hLoaderConfig)?;
-        bail!(
-            UR_RESULT_ERROR_LAYER_NOT_PRESENT,
-            "Urchin has no layers, and so no {:?}",
-            text!(pLayerName)?
-        )
+        let name = text!(pLayerName)?;
+        bail!(UR_RESULT_ERROR_LAYER_NOT_PRESENT, "Urchin has no layers, and so no {name:?}")
     })
 }
 

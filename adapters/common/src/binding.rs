@@ -6,12 +6,26 @@ use crate::backend::{Argument, Arguments, KernelInfo};
 use crate::{Error, Result, ensure};
 
 /// Checks their number, and their local memory against the device's. Then gives each to `set`.
-#[inline]
+#[inline(always)]
 pub fn bind(
     kernel: &KernelInfo,
     arguments: &Arguments,
     local_memory: usize,
-    set: impl Fn(u32, Argument<'_>) -> Result<()>,
+    set: impl FnMut(u32, Argument<'_>) -> Result<()>,
+) -> Result<()> {
+    let is_bare = arguments.is_empty() && kernel.argument_count == Some(0);
+    if is_bare && kernel.local_memory_size <= local_memory {
+        return Ok(());
+    }
+    bind_each(kernel, arguments, local_memory, set)
+}
+
+#[inline(never)]
+fn bind_each(
+    kernel: &KernelInfo,
+    arguments: &Arguments,
+    local_memory: usize,
+    mut set: impl FnMut(u32, Argument<'_>) -> Result<()>,
 ) -> Result<()> {
     let (name, expected) = (&kernel.name, kernel.argument_count.unwrap_or(0) as usize);
     ensure!(
@@ -29,12 +43,15 @@ pub fn bind(
         UR_RESULT_ERROR_OUT_OF_RESOURCES,
         "kernel {name} needs {needed} bytes of local memory, but the device has {local_memory}"
     );
-    (0..).zip(arguments.places()).try_for_each(|(index, argument)| {
-        let Some(argument) = argument else { return Ok(()) };
-        let narrow = |error| argument.narrowed().map_or(Err(error), |less| set(index, less));
-        set(index, argument).or_else(narrow).map_err(|error| {
-            let message = format!("argument {index} of kernel {name}: {error}");
-            Error::driver(error.code(), error.driver_code(), message)
-        })
-    })
+    for (index, argument) in (0..).zip(arguments.places()) {
+        if let Some(argument) = argument
+            && let Err(error) = set(index, argument)
+        {
+            argument.narrowed().map_or(Err(error), |less| set(index, less)).map_err(|error| {
+                let message = format!("argument {index} of kernel {name}: {error}");
+                Error::driver(error.code(), error.driver_code(), message)
+            })?;
+        }
+    }
+    Ok(())
 }

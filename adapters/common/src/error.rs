@@ -30,6 +30,13 @@ impl Error {
         Self(Box::new(Details { code, driver_code, message }))
     }
 
+    /// Keeps a message's code, and the copies of the values that it names, off the usual path.
+    #[cold]
+    #[inline(never)]
+    pub fn out_of_line(make: impl FnOnce() -> Self) -> Self {
+        make()
+    }
+
     #[cold]
     pub fn unsupported(feature: &str) -> Self {
         let message = format!("this backend does not support {feature}");
@@ -64,7 +71,9 @@ impl std::error::Error for Error {}
 #[macro_export]
 macro_rules! bail {
     ($code:expr, $($message:tt)+) => {
-        return Err($crate::Error::new($code, format!($($message)+)))
+        return Err($crate::Error::out_of_line(move || {
+            $crate::Error::new($code, format!($($message)+))
+        }))
     };
 }
 

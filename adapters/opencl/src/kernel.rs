@@ -54,6 +54,7 @@ impl Object<cl_kernel> {
 
     /// # Safety
     /// The memory in its arguments stays allocated until it is done.
+    #[inline(always)]
     pub unsafe fn enqueue(&self, slot: Slot<'_>, shape: &LaunchShape) -> Result<()> {
         let LaunchShape { dimensions, offset, global, group, .. } = shape;
         let (offset, global) = (offset.as_ptr(), global.as_ptr());
@@ -81,15 +82,8 @@ impl Object<cl_kernel> {
 
 /// The shape of a launch over one dimension.
 pub fn linear_shape(groups: usize, group_size: usize) -> LaunchShape {
-    LaunchShape {
-        dimensions: 1,
-        offset: [0; 3],
-        global: [groups * group_size, 1, 1],
-        group: Some([group_size, 1, 1]),
-        group_memory: 0,
-        cooperative: false,
-        cluster: None,
-    }
+    let (global, group) = ([groups * group_size, 1, 1], Some([group_size, 1, 1]));
+    LaunchShape { global, group, ..LaunchShape::ONE_ITEM }
 }
 
 pub struct Kernel {
@@ -133,6 +127,7 @@ impl Kernel {
     }
 
     /// Checks a launch and sets its arguments, whose sizes the driver checks.
+    #[inline(always)]
     fn prepare(
         &self,
         object: &Object<cl_kernel>,

@@ -150,7 +150,7 @@ fn launch(space: &Workspace, which: EmptyKernel) -> Result<Job<'static>> {
     #[rustfmt::skip]
     // SAFETY: the handles and the arguments' memory are live, and the arguments are the kernel's.
     let issue = move || unsafe {
-        let _live = &memory;
+        let _live = (&memory, &numbers);
         numbers.1.update(|step| step.wrapping_add(1));
         call!(queue.adapter(), urEnqueueKernelLaunchWithArgsExp(
             queue.raw(), kernel.raw(), 1, &0, &1, &1, count, arguments.as_ptr(), null(), 0, null(), null_mut(),

@@ -15,7 +15,7 @@ use crate::core::program::{Binding, Kernel};
 const MAX_COUNT: u32 = 8192;
 const MAX_SIZE: usize = 64 << 10;
 
-#[inline]
+#[inline(always)]
 pub fn index(kernel: &Kernel, index: u32, binding: &Binding<'_>) -> Result<usize> {
     let info = &kernel.first.info;
     let count = info.argument_count.unwrap_or(MAX_COUNT);
@@ -30,7 +30,7 @@ pub fn index(kernel: &Kernel, index: u32, binding: &Binding<'_>) -> Result<usize
     Ok(index as usize)
 }
 
-#[inline]
+#[inline(always)]
 pub unsafe fn read<'a>(
     kernel: &Kernel,
     argument: &ur_exp_kernel_arg_properties_t,

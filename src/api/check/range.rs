@@ -26,33 +26,48 @@ pub unsafe fn axes(dimensions: u32, sizes: *const usize, unused: usize) -> Optio
     (!sizes.is_null()).then(|| [0, 1, 2].map(axis))
 }
 
-#[inline(always)]
 pub unsafe fn shape(
+    count: u32,
+    offset: *const usize,
+    global: *const usize,
+    group: *const usize,
+) -> Result<LaunchShape> {
+    let mut shape = LaunchShape::ONE_ITEM;
+    // SAFETY: the arguments are a caller's, as they came.
+    unsafe { read(&mut shape, count, offset, global, group) }.map(|()| shape)
+}
+
+/// Changes [`LaunchShape::ONE_ITEM`] into a caller's range. In place, since a copy of what was just
+/// written stalls the CPU.
+#[inline(always)]
+pub unsafe fn read(
+    shape: &mut LaunchShape,
     count: u32,
     offset: *const usize,
     pGlobalWorkSize: *const usize,
     group: *const usize,
-) -> Result<LaunchShape> {
+) -> Result<()> {
     address!(pGlobalWorkSize)?;
-    let dimensions = dimensions(count)?;
-    // SAFETY: each array is null or has one size for each dimension.
-    let [offset, global, group] = [(offset, 0), (pGlobalWorkSize, 1), (group, 1)]
-        .map(|(sizes, unused)| unsafe { axes(dimensions, sizes, unused) });
-    let (offset, global) = (offset.unwrap_or_default(), global.unwrap_or_default());
-    checked(LaunchShape {
-        dimensions,
-        offset,
-        global,
-        group,
-        group_memory: 0,
-        cooperative: false,
-        cluster: None,
-    })
+    shape.dimensions = dimensions(count)?;
+    let groups = shape.group.insert([1; 3]);
+    let mut is_usual = true;
+    for axis in 0..count as usize {
+        // SAFETY: each array is null or has one size for each dimension.
+        let size = |sizes: *const usize| (!sizes.is_null()).then(|| unsafe { *sizes.add(axis) });
+        let (start, items) = (size(offset).unwrap_or(0), size(pGlobalWorkSize).unwrap_or(1));
+        (shape.offset[axis], shape.global[axis]) = (start, items);
+        groups[axis] = size(group).unwrap_or(1);
+        is_usual &= start < start.wrapping_add(items) && groups[axis] > 0;
+    }
+    if group.is_null() {
+        shape.group = None;
+    }
+    if is_usual { Ok(()) } else { check(shape) }
 }
 
-#[inline(always)]
-pub fn checked(shape: LaunchShape) -> Result<LaunchShape> {
-    let LaunchShape { offset, global, group, .. } = shape;
+#[cold]
+pub fn check(shape: &LaunchShape) -> Result<()> {
+    let LaunchShape { offset, global, group, .. } = *shape;
     if global.contains(&0) {
         // SYCL allows an empty range, and libsycl passes it on.
         ensure!(
@@ -72,17 +87,28 @@ pub fn checked(shape: LaunchShape) -> Result<LaunchShape> {
         UR_RESULT_ERROR_INVALID_VALUE,
         "the range {global:?} at offset {offset:?} is too large to be counted"
     );
-    Ok(shape)
+    Ok(())
 }
 
-#[inline]
+#[inline(always)]
 pub unsafe fn add_properties(
     shape: &mut LaunchShape,
     device: &Device,
     properties: *const ur_kernel_launch_ext_properties_t,
 ) -> Result<()> {
-    // SAFETY: the properties are null or readable.
-    let Some(head) = (unsafe { properties.as_ref() }) else { return Ok(()) };
+    // SAFETY: the properties are null or readable, like those chained to them.
+    unsafe {
+        let Some(head) = properties.as_ref() else { return Ok(()) };
+        add_chain(shape, device, head)
+    }
+}
+
+#[inline(never)]
+unsafe fn add_chain(
+    shape: &mut LaunchShape,
+    device: &Device,
+    head: &ur_kernel_launch_ext_properties_t,
+) -> Result<()> {
     let flags = known_flags("launch", head.flags, UR_KERNEL_LAUNCH_FLAGS_MASK)?;
     // SAFETY: these are the spec's structures for these types.
     let (cluster, memory) = unsafe {

@@ -174,8 +174,8 @@ unsafe fn update_range(recipe: &mut LaunchRecipe, update: &Update) -> Result<()>
     // A new range with no group size leaves the choice to the backend again.
     let group = group.or(old.group.filter(|_| global.is_none()));
     let (offset, global) = (offset.unwrap_or(old.offset), global.unwrap_or(old.global));
-    recipe.shape = range::checked(LaunchShape { dimensions, offset, global, group, ..old })?;
-    Ok(())
+    let shape = LaunchShape { dimensions, offset, global, group, ..old };
+    range::check(&shape).map(|()| recipe.shape = shape)
 }
 
 unsafe fn update_arguments(recipe: &mut LaunchRecipe, update: &Update) -> Result<()> {

@@ -96,7 +96,9 @@ impl LaunchRecipe {
         let CommandBuffer { context, device, .. } = buffer;
         let kernel = self.kernel.for_launch(context, device)?;
         let uses = self.bindings.resolve(context, device)?;
-        Ok((Launch::new(kernel, device, self.shape, &self.bindings.arguments)?.record()?, uses))
+        // The recipe keeps the group that was given, and not the one that is chosen for it.
+        let mut shape = self.shape;
+        Ok((Launch::new(kernel, device, &mut shape, &self.bindings.arguments)?.record()?, uses))
     }
 }
 

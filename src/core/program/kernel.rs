@@ -14,7 +14,7 @@ use super::Program;
 use crate::core::buffer::{Buffer, Use};
 use crate::core::context::Context;
 use crate::core::device::Device;
-use crate::core::handle::{Header, handle};
+use crate::core::handle::{Handle, Header, handle};
 
 #[repr(C)]
 pub struct Kernel {
@@ -23,6 +23,8 @@ pub struct Kernel {
     variants: Vec<OnceLock<Arc<Variant>>>,
     /// The one that answers queries which name no device.
     pub first: Arc<Variant>,
+    /// The address of its device, which the context keeps alive.
+    first_device: usize,
     /// For the launch calls that carry no arguments.
     pub bindings: Mutex<Bindings>,
     /// A native kernel may come without one.
@@ -37,6 +39,8 @@ pub struct Variant {
     pub info: KernelInfo,
     pub max_group_size: Option<[usize; 3]>,
     pub max_linear_group_size: Option<usize>,
+    /// Whether it has either of those limits, or a required group.
+    pub has_declared_groups: bool,
     /// Last, since it has to outlive the kernel.
     _module: Option<Arc<dyn Module>>,
 }
@@ -56,7 +60,16 @@ impl Variant {
         }
         info.required_group_size =
             metadata.required_group_size.get(name).copied().or(info.required_group_size);
-        Arc::new(Self { backend, info, max_group_size, max_linear_group_size, _module: module })
+        let has_declared_groups = info.required_group_size.or(max_group_size).is_some()
+            || max_linear_group_size.is_some();
+        Arc::new(Self {
+            backend,
+            info,
+            max_group_size,
+            max_linear_group_size,
+            has_declared_groups,
+            _module: module,
+        })
     }
 
     /// The required group, or else the backend's choice within the declared limits.
@@ -123,11 +136,20 @@ impl Kernel {
         let mut variants = vec![OnceLock::new(); context.devices.len()];
         variants[place] = OnceLock::from(Arc::clone(&first));
         let (header, bindings) = (Header::new::<Self>(), Mutex::default());
-        Arc::new(Self { header, variants, first, bindings, program, context })
+        let first_device = context.devices[place].raw() as usize;
+        Arc::new(Self { header, variants, first, first_device, bindings, program, context })
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn on(&self, device: &Device) -> Result<&Arc<Variant>> {
+        if device.raw() as usize == self.first_device {
+            Ok(&self.first)
+        } else {
+            self.on_another(device)
+        }
+    }
+
+    fn on_another(&self, device: &Device) -> Result<&Arc<Variant>> {
         let place = self.context.index_of(device)?;
         self.variants[place].get().map_or_else(|| self.add_variant(place), Ok)
     }

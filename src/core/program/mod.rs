@@ -1,5 +1,6 @@
 //! Programs: one module of the backend's for each device that they have code for.
 
+mod group;
 mod kernel;
 mod launch;
 

@@ -111,14 +111,16 @@ impl Timeline {
         }
         let result = request.try_issue(self.target(), idle)?;
         let number = self.count_issued(&mut state);
-        Some(result.map(|progress| match progress {
-            Progress::Issued => {}
-            Progress::Done => self.lane.pass_latest(number),
-            Progress::Holding(memory) => {
+        match result {
+            Ok(Progress::Issued) => {}
+            Ok(Progress::Done) => self.lane.pass_latest(number),
+            Ok(Progress::Holding(memory)) => {
                 let (until, _waits) = (self.mark(number), Dependencies::new());
                 self.hold(state, Held { until, _memory: Some(memory), _waits });
             }
-        }))
+            Err(error) => return Some(Err(error)),
+        }
+        Some(Ok(()))
     }
 
     /// Issues a command under the lock, unless `issue` declines.

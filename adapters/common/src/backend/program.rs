@@ -157,6 +157,18 @@ pub struct LaunchShape {
     pub cluster: Option<[u32; 3]>,
 }
 
+impl LaunchShape {
+    pub const ONE_ITEM: Self = Self {
+        dimensions: 1,
+        offset: [0; 3],
+        global: [1; 3],
+        group: None,
+        group_memory: 0,
+        cooperative: false,
+        cluster: None,
+    };
+}
+
 #[derive(Clone, Copy)]
 pub struct Launch<'a> {
     pub kernel: &'a dyn Kernel,

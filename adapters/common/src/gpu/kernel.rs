@@ -162,14 +162,21 @@ impl<D: Driver> GpuKernel<D> {
     }
 
     /// Checks a launch, and passes it to `issue` while its parameters live.
-    #[inline]
+    #[inline(always)]
     pub fn dispatch<T>(
         &self,
         shape: &LaunchShape,
         arguments: &Arguments,
         issue: impl FnOnce(&Dispatch) -> Result<T>,
     ) -> Result<T> {
-        let group = shape.group.unwrap_or_else(|| self.choose_group(shape));
+        let chosen;
+        let group = match &shape.group {
+            Some(given) => given,
+            None => {
+                chosen = self.choose_group(shape);
+                &chosen
+            }
+        };
         let grid = self.grid(shape, group)?;
         let cluster = shape.cluster.map(|size| self.cluster(size, shape, grid)).transpose()?;
         // A kernel without a twin never reads its offset.
@@ -177,11 +184,11 @@ impl<D: Driver> GpuKernel<D> {
         let function = twin.unwrap_or(&self.plain);
         let signature =
             Signature { kernel: &self.info.name, sizes: function.parameters.as_deref() };
-        let offset = twin.map(|_| shape.offset);
+        let offset = twin.map(|_| &shape.offset);
         parameters::pack(signature, arguments, offset, shape.group_memory, |parameters, local| {
             self.check_local_memory(function, local)?;
             if shape.cooperative {
-                self.check_cooperative(function, grid, group, local)?;
+                self.check_cooperative(function, grid, *group, local)?;
             }
             issue(&Dispatch {
                 function: function.handle,
@@ -206,7 +213,7 @@ impl<D: Driver> GpuKernel<D> {
     }
 
     #[inline]
-    fn grid(&self, shape: &LaunchShape, group: [usize; 3]) -> Result<[u32; 3]> {
+    fn grid(&self, shape: &LaunchShape, group: &[usize; 3]) -> Result<[u32; 3]> {
         let mut grid = [1; 3];
         for axis in 0..(shape.dimensions as usize).min(3) {
             let (global, size) = (shape.global[axis], group[axis]);

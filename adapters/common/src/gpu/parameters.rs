@@ -7,9 +7,10 @@
 //! starts with what the launch itself asks for.
 
 use std::ffi::c_void;
+use std::mem::MaybeUninit;
+use std::ptr;
 
 use parking_lot::Mutex;
-use smallvec::SmallVec;
 use urchin_abi::{
     UR_RESULT_ERROR_INVALID_KERNEL_ARGUMENT_INDEX, UR_RESULT_ERROR_INVALID_KERNEL_ARGUMENT_SIZE,
     UR_RESULT_ERROR_INVALID_VALUE,
@@ -18,7 +19,7 @@ use urchin_abi::{
 use crate::backend::{Argument, Arguments};
 use crate::{Result, ensure};
 
-/// More arguments than this go on the heap.
+/// This many parameters or more go on the heap.
 const INLINE: usize = 128;
 /// The alignment of the widest type, a vector of 16 doubles.
 const MAX_ALIGNMENT: usize = 128;
@@ -33,64 +34,78 @@ pub(super) struct Signature<'a> {
 }
 
 /// Passes the array of pointers, and the size of dynamic local memory, to `launch`.
-#[inline]
+#[inline(always)]
 pub(super) fn pack<T>(
     signature: Signature<'_>,
     arguments: &Arguments,
-    offset: Option<[usize; 3]>,
+    offset: Option<&[usize; 3]>,
     group_memory: usize,
     launch: impl FnOnce(*mut *mut c_void, usize) -> Result<T>,
 ) -> Result<T> {
-    let (mut count, mut local_memory) = (arguments.len(), group_memory);
-    if let Some(sizes) = signature.sizes {
-        let given = &sizes[..sizes.len().saturating_sub(offset.is_some().into())];
-        if count == given.len() + 1
-            && let Some(Argument::Local(scratch)) = arguments.iter().last()
-        {
-            (count, local_memory) = (given.len(), scratch.max(group_memory));
+    let Signature { kernel, sizes: Some(sizes) } = signature else {
+        return padded(arguments, offset, group_memory, launch);
+    };
+    let mut inline = [MaybeUninit::uninit(); 2 * INLINE];
+    let mut heap;
+    let room = match inline.get_mut(..2 * (sizes.len() + 1)) {
+        Some(room) => room,
+        None => {
+            heap = Box::new_uninit_slice(2 * (sizes.len() + 1));
+            &mut heap
         }
-        check(signature.kernel, given, arguments, count)?;
+    };
+    let (pointers, words) = room.split_at_mut(sizes.len() + 1);
+    let given = &sizes[..sizes.len().saturating_sub(offset.is_some().into())];
+    let mut local_memory = group_memory;
+    if arguments.len() + given.len() > 0 {
+        local_memory = point_at(kernel, given, arguments, group_memory, pointers, words)?;
     }
-    let mut words = SmallVec::<[[u8; 8]; INLINE]>::new();
-    for argument in arguments.iter().take(count) {
-        match argument {
-            Argument::Value(_) => {}
-            Argument::Pointer(address) => words.push(address.to_le_bytes()),
-            Argument::Local(size) => words.push(place(size, &mut local_memory).to_le_bytes()),
-        }
+    let encoded;
+    if let Some(offset) = offset {
+        encoded = encode_offset(offset, sizes.last().copied())?;
+        pointers[given.len()].write(encoded.as_ptr() as usize);
     }
-    let last = signature.sizes.and_then(<[usize]>::last);
-    let offset = offset.map(|offset| encode_offset(offset, last.copied())).transpose()?;
-    let mut words = words.iter();
-    let values = arguments.iter().take(count).filter_map(|argument| match argument {
-        Argument::Value(bytes) => Some(bytes),
-        _ => words.next().map(|word| &word[..]),
-    });
-    let values = values.chain(offset.as_ref().map(|offset| &offset[..]));
-    if signature.sizes.is_none() {
-        return padded(values, |pointers| launch(pointers, local_memory));
-    }
-    let mut pointers = SmallVec::<[*const u8; INLINE]>::new();
-    values.for_each(|value| pointers.push(value.as_ptr()));
     launch(pointers.as_mut_ptr().cast(), local_memory)
 }
 
-#[inline]
-fn check(kernel: &str, sizes: &[usize], arguments: &Arguments, count: usize) -> Result<()> {
-    for (index, (argument, &size)) in arguments.iter().zip(sizes).enumerate() {
-        let (fits, given) = match argument {
-            Argument::Value(bytes) => {
-                let narrows = || size == 4 && argument.narrowed().is_some();
-                (bytes.len() == size || narrows(), "a value of another size")
+/// Writes a pointer for each of `sizes`: to a value where it lies, or else to one of `words`.
+/// Gives the size of dynamic local memory.
+fn point_at(
+    kernel: &str,
+    sizes: &[usize],
+    arguments: &Arguments,
+    mut local_memory: usize,
+    pointers: &mut [MaybeUninit<usize>],
+    words: &mut [MaybeUninit<usize>],
+) -> Result<usize> {
+    let mut count = arguments.len();
+    if count == sizes.len() + 1
+        && let Some(Argument::Local(scratch)) = arguments.iter().last()
+    {
+        (count, local_memory) = (sizes.len(), scratch.max(local_memory));
+    }
+    let places = sizes.iter().zip(pointers).zip(words).zip(arguments.places());
+    for (index, (((&size, pointer), word), argument)) in places.enumerate() {
+        let (fits, given, address) = match argument {
+            Some(value @ Argument::Value(bytes)) => {
+                let fits = bytes.len() == size || size == 4 && value.narrowed().is_some();
+                (fits, "a value of another size", bytes.as_ptr() as usize)
             }
-            Argument::Pointer(_) => (size == 8, "a pointer"),
-            Argument::Local(_) => (size == 4 || size == 8, "local memory"),
+            Some(Argument::Pointer(address)) => {
+                (size == 8, "a pointer", ptr::from_ref(word.write(address)) as usize)
+            }
+            Some(Argument::Local(bytes)) => {
+                let start = word.write(place(bytes, &mut local_memory));
+                (size == 4 || size == 8, "local memory", ptr::from_ref(start) as usize)
+            }
+            None => (false, "nothing", 0),
         };
         ensure!(
             fits,
             UR_RESULT_ERROR_INVALID_KERNEL_ARGUMENT_SIZE,
             "argument {index} of kernel {kernel} has {size} bytes, and was given {given}"
         );
+        pointer.write(address);
     }
     ensure!(
         count == sizes.len(),
@@ -98,7 +113,7 @@ fn check(kernel: &str, sizes: &[usize], arguments: &Arguments, count: usize) -> 
         "kernel {kernel} takes {} arguments, and was given {count}",
         sizes.len()
     );
-    Ok(())
+    Ok(local_memory)
 }
 
 /// Gives the offset of a local argument, and moves `end` past it. Its element's alignment is
@@ -111,7 +126,7 @@ fn place(size: usize, end: &mut usize) -> usize {
 }
 
 /// Three 32-bit numbers, unless the kernel declares 64-bit ones.
-fn encode_offset(offset: [usize; 3], declared: Option<usize>) -> Result<[u8; 24]> {
+fn encode_offset(&offset: &[usize; 3], declared: Option<usize>) -> Result<[u8; 24]> {
     let mut bytes = [0; 24];
     let size = declared.unwrap_or(12);
     ensure!(
@@ -134,9 +149,11 @@ struct Padding {
 
 /// For a kernel of unknown signature: whatever it declares, the driver reads only these bytes.
 #[cold]
-fn padded<'a, T>(
-    values: impl Iterator<Item = &'a [u8]>,
-    launch: impl FnOnce(*mut *mut c_void) -> Result<T>,
+fn padded<T>(
+    arguments: &Arguments,
+    offset: Option<&[usize; 3]>,
+    mut local_memory: usize,
+    launch: impl FnOnce(*mut *mut c_void, usize) -> Result<T>,
 ) -> Result<T> {
     static SPARE: Mutex<Vec<Padding>> = Mutex::new(Vec::new());
     let spare = SPARE.lock().pop();
@@ -145,7 +162,7 @@ fn padded<'a, T>(
         Padding { pointers: vec![bytes[MAX_BYTES..].as_ptr() as usize; MAX_BYTES], bytes }
     });
     let (mut count, mut end) = (0, 0);
-    for value in values {
+    let mut push = |value: &[u8]| {
         ensure!(
             end + value.len() <= MAX_BYTES && count < MAX_BYTES,
             UR_RESULT_ERROR_INVALID_KERNEL_ARGUMENT_SIZE,
@@ -154,8 +171,17 @@ fn padded<'a, T>(
         padding.bytes[end..][..value.len()].copy_from_slice(value);
         padding.pointers[count] = padding.bytes[end..].as_ptr() as usize;
         (count, end) = (count + 1, end + value.len());
+        Ok(())
+    };
+    for argument in arguments.iter() {
+        match argument {
+            Argument::Value(bytes) => push(bytes),
+            Argument::Pointer(address) => push(&address.to_le_bytes()),
+            Argument::Local(size) => push(&place(size, &mut local_memory).to_le_bytes()),
+        }?;
     }
-    let outcome = launch(padding.pointers.as_mut_ptr().cast());
+    offset.map_or(Ok(()), |offset| push(&encode_offset(offset, None)?))?;
+    let outcome = launch(padding.pointers.as_mut_ptr().cast(), local_memory);
     padding.bytes[..end].fill(0);
     padding.pointers[..count].fill(padding.bytes[MAX_BYTES..].as_ptr() as usize);
     SPARE.lock().push(padding);
@@ -178,7 +204,7 @@ mod tests {
         let mut arguments = Arguments::default();
         given.iter().enumerate().for_each(|(index, &each)| arguments.set(index, each));
         let signature = Signature { kernel: "k", sizes: known.then_some(declared) };
-        let packed = pack(signature, &arguments, offset, 6, |pointers, local_memory| {
+        let packed = pack(signature, &arguments, offset.as_ref(), 6, |pointers, local_memory| {
             // SAFETY: this is what `pack` promises a driver.
             let values = declared.iter().enumerate().map(|(index, &size)| unsafe {
                 std::slice::from_raw_parts(pointers.add(index).read().cast::<u8>(), size).to_vec()
@@ -216,6 +242,17 @@ mod tests {
     }
 
     #[test]
+    fn parameters_arrive_whole_on_either_side_of_the_stacks_room() {
+        for count in INLINE - 2..INLINE + 2 {
+            let given = Vec::from_iter((0..count).map(Argument::Pointer));
+            let declared = [vec![8; count], vec![24]].concat();
+            let mut expected = Vec::from_iter((0..count).map(|n| n.to_le_bytes().to_vec()));
+            expected.push([1usize, 2, 3].map(usize::to_le_bytes).concat());
+            assert_eq!(read(&declared, true, &given, Some([1, 2, 3])), Ok((expected, 6)));
+        }
+    }
+
+    #[test]
     fn a_wrong_count_or_size_is_refused() {
         let value = Argument::Value(&[1, 2]);
         let (count, size) = (
@@ -224,6 +261,8 @@ mod tests {
         );
         assert_eq!(read(&[2, 2], true, &[value], None), count);
         assert_eq!(read(&[2], true, &[value, value], None), count);
+        assert_eq!(read(&[2], true, &[], None), count);
+        assert_eq!(read(&[], true, &[value], None), count);
         assert_eq!(read(&[4], true, &[value], None), size);
         assert_eq!(read(&[16], true, &[Argument::Pointer(8)], None), size);
         assert_eq!(read(&[16], true, &[Argument::Local(8)], None), size);
@@ -233,5 +272,8 @@ mod tests {
     fn an_unknown_signature_reads_zeros_for_what_is_missing() {
         let (values, _) = read(&[4, 4096], false, &[Argument::Value(&[1, 2])], None).unwrap();
         assert_eq!(values, [vec![1, 2, 0, 0], vec![0; 4096]]);
+        let given = [Argument::Pointer(9), Argument::Local(8)];
+        let expected = [&[9, 0][..], &[8, 0], &[1, 0, 0, 0, 2]].map(Vec::from).into();
+        assert_eq!(read(&[2, 2, 5], false, &given, Some([1, 2, 3])), Ok((expected, 16)));
     }
 }
