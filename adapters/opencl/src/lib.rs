@@ -3,6 +3,7 @@
 mod alias;
 mod buffer;
 mod builtin;
+mod burst;
 mod context;
 mod device;
 mod error;

@@ -7,11 +7,11 @@ use std::ptr::{null, null_mut};
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
-use smallvec::SmallVec;
 use urchin_abi::ur_native_handle_t;
 use urchin_common::backend::{self, Launch, Priority, StreamOptions, Work, downcast};
 use urchin_common::{Result, clock};
 
+use crate::burst::Burst;
 use crate::context::Context;
 use crate::device::Device;
 use crate::error::{call, check, failure};
@@ -59,10 +59,11 @@ pub struct Stream {
 struct State {
     transfers: Transfers,
     /// What the next command waits for.
-    waits: SmallVec<[Event; 4]>,
+    waits: Waits,
     /// The application's events that were waited for. `clFinish` does not tell if one failed.
     fallible: Vec<Event>,
     tail: Tail,
+    burst: Burst,
     /// Counts commands, so that `finish` can tell whether more came while it waited.
     commands: u64,
     wants_event: bool,
@@ -70,6 +71,29 @@ struct State {
     is_exposed: bool,
     /// Takes the times of a queue that was made without profiling.
     stopwatch: Option<Queue>,
+}
+
+/// Events, and their handles in the form of a wait list.
+#[derive(Default)]
+struct Waits {
+    events: Vec<Event>,
+    list: Vec<cl_event>,
+}
+
+impl Waits {
+    fn push(&mut self, event: Event) {
+        self.list.push(event.raw());
+        self.events.push(event);
+    }
+
+    fn is_empty(&self) -> bool {
+        self.list.is_empty()
+    }
+
+    fn clear(&mut self) {
+        self.list.clear();
+        self.events.clear();
+    }
 }
 
 /// What is known of the end of the queue.
@@ -102,9 +126,10 @@ impl Stream {
     fn new(context: &Context, device: &Device, queue: Queue, is_exposed: bool) -> Result<Self> {
         let state = Mutex::new(State {
             transfers: Transfers::new(context, device),
-            waits: SmallVec::new(),
+            waits: Waits::default(),
             fallible: Vec::new(),
             tail: Tail::Done,
+            burst: Burst::new(device),
             commands: 0,
             wants_event: false,
             is_exposed,
@@ -115,6 +140,7 @@ impl Stream {
     }
 
     /// Issues one command after the pending waits, and makes it the tail.
+    #[inline(always)]
     fn issue(
         &self,
         state: &mut State,
@@ -124,20 +150,33 @@ impl Stream {
         if self.properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE != 0 {
             barrier(self.queue.api, Slot::plain(self.queue.raw()))?;
         }
-        // `collect` costs a call even for the usual empty list.
-        let mut waits = SmallVec::<[cl_event; 4]>::new();
-        state.waits.iter().for_each(|wait| waits.push(wait.raw()));
         let mut raw = cl_event::default();
-        let event = if wants_event { &raw mut raw } else { null_mut() };
-        command(&mut state.transfers, Slot { queue: self.queue.raw(), waits: &waits, event })?;
-        state.waits.clear();
+        let event =
+            if wants_event || state.burst.wants_event() { &raw mut raw } else { null_mut() };
+        command(
+            &mut state.transfers,
+            Slot { queue: self.queue.raw(), waits: &state.waits.list, event },
+        )?;
+        if !state.waits.is_empty() {
+            state.waits.clear();
+        }
         state.commands += 1;
-        state.tail = match raw.0 {
-            0 => Tail::Unmarked,
-            // SAFETY: the command made the event, with one reference.
-            _ => Tail::Event(unsafe { Event::adopt(self.queue.api, raw) }),
-        };
+        // SAFETY: the command made the event, with one reference.
+        let event = (raw.0 != 0).then(|| unsafe { Event::adopt(self.queue.api, raw) });
+        if wants_event {
+            state.burst.end();
+            state.tail = event.map_or(Tail::Unmarked, Tail::Event);
+        } else {
+            state.burst.add(event);
+            state.tail = Tail::Unmarked;
+        }
         Ok(())
+    }
+
+    #[inline(always)]
+    fn issue_work(&self, work: impl FnOnce(&mut Transfers, Slot<'_>) -> Result<()>) -> Result<()> {
+        let state = &mut *self.state.lock();
+        self.issue(state, state.wants_event, work)
     }
 
     fn issue_waits(&self, state: &mut State) -> Result<()> {
@@ -206,29 +245,22 @@ fn barrier(api: &Api, slot: Slot<'_>) -> Result<()> {
 
 impl backend::Stream for Stream {
     unsafe fn submit(&self, work: &Work<'_>) -> Result<()> {
-        let is_useless = match work {
-            Work::Prefetch { .. } => self.device.is(CL_DEVICE_TYPE_CPU),
-            // The extension defines no advice.
-            Work::Advise { .. } => true,
-            Work::Step(_) | Work::Launch(_) => false,
-        };
-        if is_useless {
-            return Ok(());
-        }
-        let state = &mut *self.state.lock();
         // SAFETY: the caller vouches for the memory.
-        self.issue(state, state.wants_event, |transfers, slot| unsafe {
+        unsafe {
             match *work {
-                Work::Step(ref step) => transfers.enqueue(slot, step),
+                Work::Step(ref step) => self.issue_work(|own, slot| own.enqueue(slot, step)),
                 Work::Launch(Launch { kernel, shape, arguments }) => {
-                    downcast::<Kernel>(kernel)?.launch(slot, shape, arguments)
+                    let kernel = downcast::<Kernel>(kernel)?;
+                    self.issue_work(|_, slot| kernel.launch(slot, shape, arguments))
                 }
+                Work::Prefetch { .. } if self.device.is(CL_DEVICE_TYPE_CPU) => Ok(()),
                 Work::Prefetch { address, size, to_host } => {
-                    self.prefetch(slot, address, size, to_host)
+                    self.issue_work(|_, slot| self.prefetch(slot, address, size, to_host))
                 }
+                // The extension defines no advice.
                 Work::Advise { .. } => Ok(()),
             }
-        })
+        }
     }
 
     unsafe fn launch_graph(&self, graph: &dyn backend::Graph) -> Result<()> {
@@ -283,6 +315,7 @@ impl backend::Stream for Stream {
         let (commands, fallible) = {
             let state = &mut *self.state.lock();
             self.issue_waits(state)?;
+            state.burst.end();
             (state.commands, std::mem::take(&mut state.fallible))
         };
         // SAFETY: this reference keeps the queue alive.
