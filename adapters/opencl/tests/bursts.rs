@@ -1,4 +1,4 @@
-//! Long runs of commands with no event. Each of PoCL's events counts as a reference to its context.
+//! Long runs of commands with no event. Each of PoCL's events counts as a reference to its queue.
 
 #![allow(clippy::undocumented_unsafe_blocks, reason = "tests of a C interface")]
 
@@ -11,7 +11,7 @@ use urchin_opencl::sys::*;
 use urchin_testkit::{Target, library, root};
 
 const LAUNCHES: u32 = 5000;
-const CL_CONTEXT_REFERENCE_COUNT: u32 = 0x1080;
+const CL_QUEUE_REFERENCE_COUNT: u32 = 0x1092;
 
 /// The driver's worker lets go of a command a little after its end.
 fn settles(holds: impl Fn() -> bool) -> bool {
@@ -36,13 +36,16 @@ fn a_burst_holds_a_bounded_number_of_events_and_a_wait_lets_go_of_them() {
         let (sum, one) = (memory.start().cast::<u32>(), 1u32.to_ne_bytes());
         let arguments = [Argument::Pointer(memory.start()), Argument::Value(&one)];
 
-        call!(adapter, urContextGetNativeHandle(context.raw(), &mut native)).unwrap();
+        call!(adapter, urQueueGetNativeHandle(queue.raw(), null_mut(), &mut native)).unwrap();
         let loader = driver::open(&["libOpenCL.so.1"]).unwrap();
         let api = Api::load(|name| driver::symbol(loader, name)).unwrap();
         let references = || {
-            let (name, mut count) = (CL_CONTEXT_REFERENCE_COUNT, 0u32);
+            let (name, mut count) = (CL_QUEUE_REFERENCE_COUNT, 0u32);
             let out = (&raw mut count).cast();
-            assert_eq!((api.clGetContextInfo)(cl_context(native), name, 4, out, null_mut()), 0);
+            assert_eq!(
+                (api.clGetCommandQueueInfo)(cl_command_queue(native), name, 4, out, null_mut()),
+                0
+            );
             count
         };
         let idle = references();
