@@ -7,8 +7,9 @@ use crate::step::KernelFill;
 
 /// The least bytes in a band.
 const BAND_BYTES: usize = 64 << 10;
-/// The most bands to a thread. More would save lookups, but spread the writes in flight.
-const MAX_STEPS: usize = 4;
+/// The most bands to a thread. More spread the writes in flight. With fewer, the lookups of a long
+/// inline pattern cost an H200 up to 16%.
+const MAX_STEPS: usize = 5;
 /// The threads that keep a compute unit busy. Threads take several steps only beyond that.
 const UNIT_THREADS: usize = 2048;
 /// From this width on, a row's slots are counted from a whole line.
