@@ -129,7 +129,7 @@ impl Stream {
             waits: Waits::default(),
             fallible: Vec::new(),
             tail: Tail::Done,
-            burst: Burst::new(device),
+            burst: Burst::new(device, is_exposed),
             commands: 0,
             wants_event: false,
             is_exposed,
@@ -354,6 +354,7 @@ impl backend::Stream for Stream {
     fn native(&self) -> Result<(ur_native_handle_t, Option<i32>)> {
         let state = &mut *self.state.lock();
         state.is_exposed = true;
+        state.burst.hold_no_more();
         self.issue_waits(state)?;
         Ok((self.queue.native(), None))
     }

@@ -51,13 +51,13 @@ pub unsafe fn read(
     shape.dimensions = dimensions(count)?;
     let groups = shape.group.insert([1; 3]);
     let mut is_usual = true;
-    for axis in 0..count as usize {
+    for (axis, group_size) in groups[..count as usize].iter_mut().enumerate() {
         // SAFETY: each array is null or has one size for each dimension.
         let size = |sizes: *const usize| (!sizes.is_null()).then(|| unsafe { *sizes.add(axis) });
         let (start, items) = (size(offset).unwrap_or(0), size(pGlobalWorkSize).unwrap_or(1));
         (shape.offset[axis], shape.global[axis]) = (start, items);
-        groups[axis] = size(group).unwrap_or(1);
-        is_usual &= start < start.wrapping_add(items) && groups[axis] > 0;
+        *group_size = size(group).unwrap_or(1);
+        is_usual &= start < start.wrapping_add(items) && *group_size > 0;
     }
     if group.is_null() {
         shape.group = None;
