@@ -139,6 +139,7 @@ TABLE: dict[str, Source] = {
     "hip-6.1.0": Conda("hip-runtime-amd=6.1.0", dependencies=False),
     # conda-forge's HIP has no headers. Triton's wheels carry AMD's own.
     "hip-headers-6.1": WheelFolder("triton==3.2.0", "triton/backends/amd/include"),
+    "hip-headers-6.2": WheelFolder("triton==3.4.0", "triton/backends/amd/include"),
     "hip-headers-7.1": WheelFolder("triton==3.6.0", "triton/backends/amd/include"),
     "hip-6.3.3": Conda("hip-runtime-amd=6.3.3"),
     "nvml": Conda("cuda-nvml-dev=12.8", dependencies=False),

@@ -70,8 +70,10 @@ fn declarations_match_hip_5_2() {
 }
 
 #[test]
-fn declarations_match_hip_6_1() {
-    check(&declarations(6), &dependency("hip-headers-6.1").join("include"));
+fn declarations_match_hip_6_1_and_6_2() {
+    for package in ["hip-headers-6.1", "hip-headers-6.2"] {
+        check(&declarations(6), &dependency(package).join("include"));
+    }
 }
 
 #[test]
@@ -81,15 +83,17 @@ fn declarations_match_hip_7_1() {
     check(&declarations, &dependency("hip-headers-7.1").join("include"));
 }
 
-/// No package has the headers of 5.6 or 5.7, so the table holds what they were seen to agree with.
-/// `URCHIN_TEST_HIP_5_HEADERS`, a list of include folders, checks and writes it anew.
+/// No package has the headers of 5.6, 5.7, 6.0, 6.3 or 6.4, so tables hold what they were seen to
+/// agree with. `URCHIN_TEST_HIP_5_HEADERS` or `…_6_…`, a list of include folders, checks and writes
+/// one anew.
 #[test]
-fn declarations_match_the_table_for_hip_5_6_and_5_7() {
-    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/rocm-5.6.txt");
-    let declarations = declarations(5);
-    declarations.assert_table(&path, "URCHIN_TEST_HIP_5_HEADERS", |include| {
-        check(&declarations, include);
-    });
+fn declarations_match_the_tables_for_other_versions() {
+    for (major, file) in [(5, "tests/rocm-5.6.txt"), (6, "tests/rocm-6.txt")] {
+        let path = Path::new(env!("CARGO_MANIFEST_DIR")).join(file);
+        let (declarations, variable) =
+            (declarations(major), format!("URCHIN_TEST_HIP_{major}_HEADERS"));
+        declarations.assert_table(&path, &variable, |include| check(&declarations, include));
+    }
 }
 
 #[test]
