@@ -36,26 +36,23 @@ impl Driver {
         Ok(driver)
     }
 
-    /// Calls a function whose arguments are all integers or pointers, and that gives 0 on success.
-    pub fn call(&self, name: &str, arguments: &[usize]) -> Outcome {
-        type Function = unsafe extern "C" fn(
-            usize,
-            usize,
-            usize,
-            usize,
-            usize,
-            usize,
-            usize,
-            usize,
-            usize,
-        ) -> i32;
+    /// Calls a function whose arguments are all integers or pointers, and gives its result's word.
+    pub fn returned(&self, name: &str, arguments: &[usize]) -> Outcome<usize> {
+        type Word = usize;
+        type Function =
+            unsafe extern "C" fn(Word, Word, Word, Word, Word, Word, Word, Word, Word) -> Word;
         let [a, b, c, d, e, f, g, h, i] =
             std::array::from_fn(|n| arguments.get(n).copied().unwrap_or(0));
         // SAFETY: on 64-bit Linux each such argument takes one word, and a function ignores more.
-        let status = unsafe {
+        Ok(unsafe {
             let function = self.library.get::<Function>(name.as_bytes());
             function.map_err(|error| Stop::NotRun(error.to_string()))?(a, b, c, d, e, f, g, h, i)
-        };
+        })
+    }
+
+    /// Calls such a function that gives 0 on success.
+    pub fn call(&self, name: &str, arguments: &[usize]) -> Outcome {
+        let status = self.returned(name, arguments)? as i32;
         require!(status == 0, "the driver's {name} gave {status}");
         Ok(())
     }

@@ -48,7 +48,7 @@ fn settle_declared(kernel: &Variant, shape: &mut LaunchShape) -> Result<()> {
         );
     }
     // A driver would choose without regard to a limit that only Urchin knows.
-    if shape.group.is_none() && kernel.max_group_size.is_some() {
+    if shape.group.is_none() {
         shape.group = Some(kernel.suggest_group_size(shape)?);
     }
     let Some(group) = &shape.group else { return Ok(()) };

@@ -8,6 +8,7 @@ mod events;
 mod fills;
 mod graphs;
 mod huge;
+mod kernel_queries;
 mod launches;
 mod native;
 mod objects;
@@ -40,6 +41,7 @@ pub fn all_cases(seeds: Seeds) -> Vec<Case> {
         events::add,
         buffers::add,
         programs::add,
+        kernel_queries::add,
         launches::add,
         graphs::add,
         updates::add,

@@ -1,4 +1,4 @@
-//! Choosing, building and asking about programs and kernels.
+//! Choosing, building and asking about programs.
 
 use std::ptr::{null, null_mut};
 
@@ -44,18 +44,6 @@ pub fn add(catalog: &mut Catalog) {
         Urchin,
         "The group size in a program's metadata binds its kernel.",
         required_group,
-    );
-    catalog.code(
-        "program/kernel-info",
-        Spec,
-        "A kernel tells its name, its origin and limits within the device's.",
-        kernel_info,
-    );
-    catalog.code(
-        "program/suggested-group",
-        Urchin,
-        "A kernel with no arguments yet suggests a group that divides the range.",
-        suggested_group,
     );
     catalog.code(
         "program/release-order",
@@ -277,51 +265,6 @@ fn required_group(rig: &Rig) -> Outcome {
     let code = trusting!(rig.queue.launch(&launch, &[])).err().map(|error| error.code);
     same("the error for another group", code, Some(UR_RESULT_ERROR_INVALID_WORK_GROUP_SIZE))?;
     rig.check_program(&program)
-}
-
-fn kernel_info(rig: &Rig) -> Outcome {
-    let kernel = rig.kernel(c"conform_gather")?;
-    same("the name", &*kernel.text(UR_KERNEL_INFO_FUNCTION_NAME)?, "conform_gather")?;
-    same("the program", kernel.info(UR_KERNEL_INFO_PROGRAM)?, rig.program()?.raw())?;
-    same("the context", kernel.info(UR_KERNEL_INFO_CONTEXT)?, rig.context.raw())?;
-    counts("kernel", &kernel, UR_KERNEL_INFO_REFERENCE_COUNT)?;
-    let most: usize = rig.device.info(UR_DEVICE_INFO_MAX_WORK_GROUP_SIZE)?;
-    for query in [
-        UR_KERNEL_GROUP_INFO_WORK_GROUP_SIZE,
-        UR_KERNEL_GROUP_INFO_PREFERRED_WORK_GROUP_SIZE_MULTIPLE,
-    ] {
-        let [size] = group_info::<usize, 1>(rig, &kernel, query)?;
-        require!(
-            (1..=most).contains(&size),
-            "{query:?} is {size}, and the device's groups have {most} items"
-        );
-    }
-    Ok(())
-}
-
-fn suggested_group(rig: &Rig) -> Outcome {
-    let (kernel, most) = (
-        rig.kernel(c"conform_gather")?,
-        rig.device.info::<usize>(UR_DEVICE_INFO_MAX_WORK_GROUP_SIZE)?,
-    );
-    let (global, mut group) = ([96, 35], [0usize; 2]);
-    ur!(
-        rig,
-        urKernelGetSuggestedLocalWorkSize(
-            kernel.raw(),
-            rig.queue.raw(),
-            2,
-            [0; 2].as_ptr(),
-            global.as_ptr(),
-            group.as_mut_ptr()
-        )
-    )?;
-    let divides = global.iter().zip(group).all(|(range, size)| range.is_multiple_of(size));
-    require!(
-        divides && group[0] * group[1] <= most,
-        "the group suggested for {global:?} is {group:?}"
-    );
-    Ok(())
 }
 
 fn release_order(rig: &Rig) -> Outcome {

@@ -12,6 +12,7 @@ fn gaps(target: Target) -> Vec<&'static str> {
         ["^devices/buffer", "^devices/kernel", "^devices/copy", "^devices/peer", "other-device/"];
     const GPU: [&str; 4] =
         ["program/specialization", "native/platform", "sub-devices/", "property-not-offered"];
+    const POCL: [&str; 2] = ["launch/cooperative", "function-pointer"];
     match target {
         Target::Host => [
             &[
@@ -31,10 +32,9 @@ fn gaps(target: Target) -> Vec<&'static str> {
         }
         Target::SimHip(_) => [&GPU[..], &["launch/cluster"]].concat(),
         Target::SimLevelZero => [&SPIRV[..], &["property-not-offered"]].concat(),
-        Target::IntelOpenCl | Target::Pocl => {
-            [&SPIRV[..], &ONE_DEVICE, &["launch/cooperative"]].concat()
-        }
-        Target::SimOpenClGpu => [&SPIRV[..], &["^devices/peer", "launch/cooperative"]].concat(),
+        Target::IntelOpenCl => [&SPIRV[..], &ONE_DEVICE, &["launch/cooperative"]].concat(),
+        Target::Pocl => [&SPIRV[..], &ONE_DEVICE, &POCL].concat(),
+        Target::SimOpenClGpu => [&SPIRV[..], &["^devices/peer"], &POCL].concat(),
     }
 }
 

@@ -1,6 +1,6 @@
 //! Programs and launches that must be refused.
 
-use std::ptr::null_mut;
+use std::ptr::{null, null_mut};
 
 use urchin_client::abi::*;
 use urchin_client::{Argument, Command, Extras, Launch, Result};
@@ -78,6 +78,7 @@ pub fn add(list: &mut Refusals) {
             )
         },
     );
+    list.add("launch/skipped-argument", Urchin, BAD_INDEX, skip_an_argument);
     list.add("launch/flags", Spec, UR_RESULT_ERROR_INVALID_ENUMERATION, |s| with_flags(s, 1 << 30));
     list.add("launch/property-not-offered", Spec, UR_RESULT_ERROR_INVALID_OPERATION, |s| {
         let offered = s.rig.device.info::<u32>(UR_DEVICE_INFO_KERNEL_LAUNCH_CAPABILITIES)?;
@@ -87,6 +88,22 @@ pub fn add(list: &mut Refusals) {
         with_flags(s, UR_KERNEL_LAUNCH_FLAG_COOPERATIVE)
     });
     programs(list);
+}
+
+/// Gives only the last of two.
+#[rustfmt::skip]
+fn skip_an_argument(s: &Scene<'_>) -> Outcome<Result> {
+    let (kernel, queue, term) = (s.rig.kernel(c"conform_add")?, s.rig.queue.raw(), 1u32);
+    let last = ur_exp_kernel_arg_properties_t {
+        stype: UR_STRUCTURE_TYPE_EXP_KERNEL_ARG_PROPERTIES,
+        pNext: null_mut(),
+        r#type: UR_EXP_KERNEL_ARG_TYPE_VALUE,
+        index: 1,
+        size: 4,
+        value: ur_exp_kernel_arg_value_t { value: (&raw const term).cast() },
+    };
+    Ok(ur!(s.rig, urEnqueueKernelLaunchWithArgsExp(
+        queue, kernel.raw(), 1, null(), &8, null(), 1, &last, null(), 0, null(), null_mut())))
 }
 
 fn with_flags(s: &Scene<'_>, flags: ur_kernel_launch_flags_t) -> Outcome<Result> {

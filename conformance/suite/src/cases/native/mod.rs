@@ -1,12 +1,21 @@
 //! The driver's own handles, in both directions.
 
+/// `native!(object, urQueueGetNativeHandle, more arguments…)`.
+macro_rules! native {
+    ($object:expr, $function:ident $(, $argument:expr)*) => {{
+        let mut native = 0;
+        ur!($object, $function($object.raw(), $($argument,)* &mut native)).map(|()| native)
+    }};
+}
+
+mod import;
+mod ownership;
+
 use std::ffi::c_void;
 use std::ptr::{null, null_mut};
 
 use urchin_client::abi::*;
-use urchin_client::{
-    Argument, Buffer, Context, Device, Event, Kernel, Kind, Platform, Program, Queue, Transfer,
-};
+use urchin_client::{Argument, Context, Device, Kind, Platform, Queue, Transfer};
 
 use crate::Demand::{Spec, Urchin};
 use crate::case::Catalog;
@@ -40,67 +49,10 @@ pub fn add(catalog: &mut Catalog) {
     catalog.code("native/report/llvm-5881", Spec, rule, |rig| driver_reads(rig, rig.device.raw()));
     let rule = "A buffer gives its native handle for the null device that libsycl passes.";
     catalog.code("native/buffer-without-device", Urchin, rule, |rig| driver_reads(rig, null_mut()));
-    let rule = "The adapter releases a native handle once if it owns it, and never if it does not.";
-    catalog.code("native/ownership", Spec, rule, ownership);
+    ownership::add(catalog);
     let rule = "A native command runs in its queue's order.";
     catalog.code("native/command", Spec, rule, |rig| native_command(rig, false));
     catalog.code("native/command-held-up", Spec, rule, |rig| native_command(rig, true));
-}
-
-/// `native!(object, urQueueGetNativeHandle, more arguments…)`.
-macro_rules! native {
-    ($object:expr, $function:ident $(, $argument:expr)*) => {{
-        let mut native = 0;
-        ur!($object, $function($object.raw(), $($argument,)* &mut native)).map(|()| native)
-    }};
-}
-
-/// The properties of an import, which differ in their type alone.
-macro_rules! owned {
-    ($type:ident, $stype:ident, $owned:expr) => {
-        &$type { stype: $stype, pNext: null_mut(), isNativeHandleOwned: $owned }
-    };
-}
-
-fn import_queue(rig: &Rig, native: usize, owned: bool) -> Outcome<Queue> {
-    // Level Zero has two kinds of native queue, and this says that it is a command list.
-    let mut is_list = 1i32;
-    let stype = UR_STRUCTURE_TYPE_QUEUE_NATIVE_DESC;
-    let mut desc =
-        ur_queue_native_desc_t { stype, pNext: null(), pNativeData: (&raw mut is_list).cast() };
-    let properties = ur_queue_native_properties_t {
-        stype: UR_STRUCTURE_TYPE_QUEUE_NATIVE_PROPERTIES,
-        pNext: (&raw mut desc).cast(),
-        isNativeHandleOwned: owned,
-    };
-    rig.create(|out| {
-        ur!(
-            rig,
-            urQueueCreateWithNativeHandle(
-                native,
-                rig.context.raw(),
-                rig.device.raw(),
-                &properties,
-                out
-            )
-        )
-    })
-}
-
-fn import_event(rig: &Rig, native: usize, owned: bool) -> Outcome<Event> {
-    let properties =
-        owned!(ur_event_native_properties_t, UR_STRUCTURE_TYPE_EVENT_NATIVE_PROPERTIES, owned);
-    rig.create(|out| {
-        ur!(rig, urEventCreateWithNativeHandle(native, rig.context.raw(), properties, out))
-    })
-}
-
-fn import_buffer(rig: &Rig, native: usize, owned: bool) -> Outcome<Buffer> {
-    let properties =
-        owned!(ur_mem_native_properties_t, UR_STRUCTURE_TYPE_MEM_NATIVE_PROPERTIES, owned);
-    rig.create(|out| {
-        ur!(rig, urMemBufferCreateWithNativeHandle(native, rig.context.raw(), properties, out))
-    })
 }
 
 fn platform(rig: &Rig) -> Outcome {
@@ -128,22 +80,8 @@ fn works(context: &Context, queue: &Queue) -> Outcome {
 }
 
 fn context(rig: &Rig) -> Outcome {
-    let (native, device) = (native!(rig.context, urContextGetNativeHandle)?, rig.device.raw());
-    let properties =
-        owned!(ur_context_native_properties_t, UR_STRUCTURE_TYPE_CONTEXT_NATIVE_PROPERTIES, false);
-    let twin: Context = rig.create(|out| {
-        ur!(
-            rig,
-            urContextCreateWithNativeHandle(
-                native,
-                rig.adapter().raw(),
-                1,
-                &device,
-                properties,
-                out
-            )
-        )
-    })?;
+    let native = native!(rig.context, urContextGetNativeHandle)?;
+    let twin = import::context(rig, native, false)?;
     same("its native handle", native!(twin, urContextGetNativeHandle)?, native)?;
     works(&twin, &twin.queue(&rig.device, 0)?)
 }
@@ -151,7 +89,7 @@ fn context(rig: &Rig) -> Outcome {
 fn queue(rig: &Rig) -> Outcome {
     let own = rig.new_queue(UR_QUEUE_FLAG_SUBMISSION_IMMEDIATE)?;
     let native = native!(own, urQueueGetNativeHandle, null_mut())?;
-    let twin = import_queue(rig, native, false)?;
+    let twin = import::queue(rig, native, false)?;
     same("its native handle", native!(twin, urQueueGetNativeHandle, null_mut())?, native)?;
     works(&rig.context, &twin)?;
     drop(twin);
@@ -164,7 +102,7 @@ fn event(rig: &Rig) -> Outcome {
         rig.queue.enqueue(&Transfer::Fill { dst: memory.start(), pattern: &[4], size: 4096 }, &[])
     )?;
     rig.queue.flush()?;
-    let twin = import_event(rig, native!(own, urEventGetNativeHandle)?, false)?;
+    let twin = import::event(rig, native!(own, urEventGetNativeHandle)?, false)?;
     other.barrier(&[&twin])?;
     same_bytes("the memory after the event", &other.read(&memory, 0, 4096)?, &[4; 4096])?;
     twin.wait()?;
@@ -179,7 +117,7 @@ fn complete_event(rig: &Rig) -> Outcome {
     let fill = Transfer::Fill { dst: memory.start(), pattern: &[4], size: 64 };
     let own = trusting!(queue.enqueue(&fill, &[]))?;
     own.wait()?;
-    let twin = import_event(rig, native!(own, urEventGetNativeHandle)?, false)?;
+    let twin = import::event(rig, native!(own, urEventGetNativeHandle)?, false)?;
     same("its status", twin.status()?, UR_EVENT_STATUS_COMPLETE)?;
     queue.barrier(&[&twin])?;
     Ok(queue.finish()?)
@@ -188,7 +126,7 @@ fn complete_event(rig: &Rig) -> Outcome {
 fn buffer(rig: &Rig) -> Outcome {
     let mut expected = noise(0, 4096);
     let own = rig.buffer_of(&expected)?;
-    let twin = import_buffer(rig, native!(own, urMemGetNativeHandle, rig.device.raw())?, false)?;
+    let twin = import::buffer(rig, native!(own, urMemGetNativeHandle, rig.device.raw())?, false)?;
     rig.buffer_holds("the new buffer", &twin, &expected)?;
     rig.queue.write_buffer(&twin, 100, &[1; 50])?;
     expected[100..150].fill(1);
@@ -199,20 +137,16 @@ fn buffer(rig: &Rig) -> Outcome {
 fn program(rig: &Rig) -> Outcome {
     let own = rig.program()?;
     let native = native!(own, urProgramGetNativeHandle)?;
-    let twin: Program = rig.create(|out| {
-        ur!(rig, urProgramCreateWithNativeHandle(native, rig.context.raw(), null(), out))
-    })?;
+    let twin = import::program(rig, native, false)?;
     rig.check_program(&twin)?;
     drop(twin);
     rig.check_program(own)
 }
 
 fn kernel(rig: &Rig) -> Outcome {
-    let (own, data, program) = (rig.kernel(c"conform_add")?, rig.counting()?, rig.program()?.raw());
+    let (own, data, program) = (rig.kernel(c"conform_add")?, rig.counting()?, rig.program()?);
     let native = native!(own, urKernelGetNativeHandle)?;
-    let twin: Kernel = rig.create(|out| {
-        ur!(rig, urKernelCreateWithNativeHandle(native, rig.context.raw(), program, null(), out))
-    })?;
+    let twin = import::kernel(rig, program, native, false)?;
     for kernel in [twin, own] {
         apply(&rig.queue, &kernel, Argument::Pointer(data.start()), 2, &[])?.wait()?;
     }
@@ -251,97 +185,6 @@ fn driver_reads(rig: &Rig, device: ur_device_handle_t) -> Outcome {
         require!(expected.is_none_or(|value| value == word), "the driver reads {word}, not 42");
     }
     Ok(())
-}
-
-fn ownership(rig: &Rig) -> Outcome {
-    let driver = Driver::under(rig)?;
-    [false, true].into_iter().try_for_each(|owned| match rig.backend {
-        UR_BACKEND_OPENCL => counted_by_opencl(rig, &driver, owned),
-        UR_BACKEND_CUDA => made_by_gpu_driver(
-            rig,
-            &driver,
-            owned,
-            ["cuStreamCreate", "cuStreamDestroy_v2", "cuMemAlloc_v2", "cuMemFree_v2"],
-        ),
-        UR_BACKEND_HIP => made_by_gpu_driver(
-            rig,
-            &driver,
-            owned,
-            ["hipStreamCreateWithFlags", "hipStreamDestroy", "hipMalloc", "hipFree"],
-        ),
-        _ => made_by_level_zero(rig, &driver, owned),
-    })
-}
-
-fn counted_by_opencl(rig: &Rig, driver: &Driver, owned: bool) -> Outcome {
-    const CL_QUEUE_REFERENCE_COUNT: usize = 0x1092;
-    const CL_MEM_REFERENCE_COUNT: usize = 0x1105;
-    let (queue, buffer) = (rig.new_queue(0)?, rig.context.buffer(64)?);
-    let check = |kind: &str, query, native, import_and_release: &dyn Fn() -> Outcome| {
-        let count = || {
-            // An adapter may put a release off until its queues are idle.
-            [&queue, &rig.queue].into_iter().try_for_each(Queue::finish)?;
-            let mut count = 0u32;
-            driver
-                .call(&format!("clGet{kind}Info"), &[native, query, 4, address(&mut count)])
-                .map(|()| count)
-        };
-        let before = count()?;
-        if owned {
-            driver.call(&format!("clRetain{kind}"), &[native])?;
-        }
-        import_and_release()?;
-        same(
-            &format!("the count of a {kind} that was imported with owned = {owned}"),
-            count()?,
-            before,
-        )
-    };
-    let native = native!(queue, urQueueGetNativeHandle, null_mut())?;
-    check("CommandQueue", CL_QUEUE_REFERENCE_COUNT, native, &|| {
-        import_queue(rig, native, owned).map(drop)
-    })?;
-    let native = native!(buffer, urMemGetNativeHandle, rig.device.raw())?;
-    check("MemObject", CL_MEM_REFERENCE_COUNT, native, &|| {
-        import_buffer(rig, native, owned).map(drop)
-    })
-}
-
-/// A second release fails here. A leak shows in a simulated driver's verdict at the exit.
-fn made_by_gpu_driver(
-    rig: &Rig,
-    driver: &Driver,
-    owned: bool,
-    [create, destroy, allocate, free]: [&str; 4],
-) -> Outcome {
-    let (stream, memory) = (driver.create(create, &[0])?, driver.create(allocate, &[64])?);
-    use_and_release(rig, &import_queue(rig, stream, owned)?, memory, owned)?;
-    if !owned {
-        driver.call(destroy, &[stream])?;
-        driver.call(free, &[memory])?;
-    }
-    Ok(())
-}
-
-fn made_by_level_zero(rig: &Rig, driver: &Driver, owned: bool) -> Outcome {
-    const DEVICE_MEM_ALLOC_DESC: usize = 0x15;
-    let (context, device) = (
-        native!(rig.context, urContextGetNativeHandle)?,
-        native!(rig.device, urDeviceGetNativeHandle)?,
-    );
-    let (mut desc, mut memory) = ([DEVICE_MEM_ALLOC_DESC, 0, 0], 0usize);
-    driver.call(
-        "zeMemAllocDevice",
-        &[context, address(&mut desc), 64, 64, device, address(&mut memory)],
-    )?;
-    use_and_release(rig, &rig.queue, memory, owned)?;
-    if owned { Ok(()) } else { driver.call("zeMemFree", &[context, memory]) }
-}
-
-fn use_and_release(rig: &Rig, queue: &Queue, memory: usize, owned: bool) -> Outcome {
-    let buffer = import_buffer(rig, memory, owned)?;
-    queue.fill_buffer(&buffer, &[8], 0, 64)?;
-    same_bytes("the driver's memory", &queue.read_buffer(&buffer, 0, 64)?, &[8; 64])
 }
 
 /// Has the driver set 16 bytes in the middle of a buffer to 2.
