@@ -12,8 +12,8 @@ use crate::sys::CL_DEVICE_TYPE_CPU;
 
 /// So many commands of a run get no event, which costs 4% where a wait follows at once.
 const LEAD: usize = 2;
-/// Intel's worker keeps close behind. Holding more than 32 loses the gain.
-const INTEL_DEPTH: usize = 8;
+/// Intel's worker keeps close behind. Older events have left the cache, and cost more to free.
+const INTEL_DEPTH: usize = 3;
 /// PoCL's lags far. Holding fewer than 128 gains nothing.
 const POCL_DEPTH: usize = 1024;
 

@@ -13,6 +13,7 @@ use crate::context::Context;
 use crate::device::Device;
 use crate::error::{call, create};
 use crate::info::info;
+use crate::kept_pointers::KeptPointers;
 use crate::object::Object;
 use crate::stream::Slot;
 use crate::sys::*;
@@ -87,27 +88,30 @@ pub fn linear_shape(groups: usize, group_size: usize) -> LaunchShape {
 }
 
 pub struct Kernel {
-    object: Mutex<Object<cl_kernel>>,
+    state: Mutex<State>,
     context: Context,
     device: Device,
     info: KernelInfo,
+}
+
+struct State {
+    object: Object<cl_kernel>,
+    kept: KeptPointers,
 }
 
 impl Kernel {
     pub fn new(context: &Context, device: &Device, object: Object<cl_kernel>) -> Result<Self> {
         allow_indirect_access(&object, device)?;
         let info = describe(&object, device)?;
-        Ok(Self {
-            object: Mutex::new(object),
-            context: context.clone(),
-            device: device.clone(),
-            info,
-        })
+        let kept = KeptPointers::new(info.argument_count.unwrap_or(0));
+        let state = Mutex::new(State { object, kept });
+        Ok(Self { state, context: context.clone(), device: device.clone(), info })
     }
 
     pub fn foreign(context: &Context, device: &Device, object: Object<cl_kernel>) -> Result<Self> {
         let mut kernel = Self::new(context, device, object)?;
         kernel.info.is_left_to_driver = true;
+        kernel.state.get_mut().kept = KeptPointers::default();
         Ok(kernel)
     }
 
@@ -120,17 +124,17 @@ impl Kernel {
         shape: &LaunchShape,
         arguments: &Arguments,
     ) -> Result<()> {
-        let object = self.object.lock();
-        self.prepare(&object, shape, arguments)?;
+        let state = &mut *self.state.lock();
+        self.prepare(state, shape, arguments)?;
         // SAFETY: the caller vouches for the memory.
-        unsafe { object.enqueue(slot, shape) }
+        unsafe { state.object.enqueue(slot, shape) }
     }
 
     /// Checks a launch and sets its arguments, whose sizes the driver checks.
     #[inline(always)]
     fn prepare(
         &self,
-        object: &Object<cl_kernel>,
+        State { object, kept }: &mut State,
         shape: &LaunchShape,
         arguments: &Arguments,
     ) -> Result<()> {
@@ -143,7 +147,8 @@ impl Kernel {
             check_32_bit_fields(shape)?;
         }
         bind(&self.info, arguments, self.device.local_memory, |index, argument| {
-            object.set_argument(&self.context, index, argument)
+            let set = || object.set_argument(&self.context, index, argument);
+            kept.set(&self.context.memory, index, argument, set)
         })
     }
 }
@@ -221,11 +226,11 @@ impl backend::Kernel for Kernel {
     }
 
     fn check(&self, shape: &LaunchShape, arguments: &Arguments) -> Result<()> {
-        self.prepare(&self.object.lock(), shape, arguments)
+        self.prepare(&mut self.state.lock(), shape, arguments)
     }
 
     fn snapshot(&self) -> Result<Box<dyn backend::Kernel>> {
-        let object = self.object.lock();
+        let object = &self.state.lock().object;
         let api = object.api;
         // SAFETY: the lock keeps launches off the kernel, and the new reference is ours.
         let copy = unsafe { Object::adopt(api, create!(api, clCloneKernel(object.raw()))?) };
@@ -250,6 +255,8 @@ impl backend::Kernel for Kernel {
     }
 
     fn native(&self) -> Result<ur_native_handle_t> {
-        Ok(self.object.lock().native())
+        let mut state = self.state.lock();
+        state.kept = KeptPointers::default();
+        Ok(state.object.native())
     }
 }

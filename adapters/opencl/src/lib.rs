@@ -9,6 +9,7 @@ mod device;
 mod error;
 mod graph;
 mod info;
+mod kept_pointers;
 mod kernel;
 mod marker;
 mod object;

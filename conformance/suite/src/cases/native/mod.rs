@@ -147,10 +147,16 @@ fn kernel(rig: &Rig) -> Outcome {
     let (own, data, program) = (rig.kernel(c"conform_add")?, rig.counting()?, rig.program()?);
     let native = native!(own, urKernelGetNativeHandle)?;
     let twin = import::kernel(rig, program, native, false)?;
-    for kernel in [twin, own] {
-        apply(&rig.queue, &kernel, Argument::Pointer(data.start()), 2, &[])?.wait()?;
+    // The two may share the driver's arguments, so each sets its own in turn.
+    let other = rig.counting()?;
+    for (kernel, memory) in [(&own, &data), (&twin, &other), (&own, &data)] {
+        apply(&rig.queue, kernel, Argument::Pointer(memory.start()), 2, &[])?.wait()?;
     }
-    rig.holds("the kernels' output", &data, &words(|index| index + 4))
+    drop(twin);
+    apply(&rig.queue, &own, Argument::Pointer(other.start()), 2, &[])?.wait()?;
+    [data, other]
+        .iter()
+        .try_for_each(|memory| rig.holds("the kernels' output", memory, &words(|index| index + 4)))
 }
 
 fn driver_reads(rig: &Rig, device: ur_device_handle_t) -> Outcome {
