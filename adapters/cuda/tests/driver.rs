@@ -105,15 +105,7 @@ impl Rig {
     fn check_stores_the_answer(&self, module: &dyn Module) {
         assert_eq!(module.kernel_names().unwrap(), ["store"]);
         let kernel = &*module.kernel(c"store").unwrap();
-        let shape = &LaunchShape {
-            dimensions: 1,
-            offset: [0; 3],
-            global: [1; 3],
-            group: None,
-            group_memory: 0,
-            cooperative: false,
-            cluster: None,
-        };
+        let shape = &LaunchShape::ONE_ITEM;
         let mut arguments = Arguments::default();
         let missing = kernel.check(shape, &arguments).unwrap_err();
         assert_eq!(missing.code(), UR_RESULT_ERROR_INVALID_KERNEL_ARGUMENT_INDEX);

@@ -25,8 +25,8 @@ pub struct Burst {
 }
 
 impl Burst {
-    pub fn new(device: &Device, is_exposed: bool) -> Self {
-        let depth = match (device.is(CL_DEVICE_TYPE_CPU) && !is_exposed, device.is_intel) {
+    pub fn new(device: &Device) -> Self {
+        let depth = match (device.is(CL_DEVICE_TYPE_CPU), device.is_intel) {
             (false, _) => 0,
             (true, true) => INTEL_DEPTH,
             (true, false) => POCL_DEPTH,
@@ -55,11 +55,5 @@ impl Burst {
     pub fn end(&mut self) {
         self.length = 0;
         self.events.clear();
-    }
-
-    /// For a queue that the application can wait for behind Urchin's back.
-    pub fn hold_no_more(&mut self) {
-        self.depth = 0;
-        self.end();
     }
 }

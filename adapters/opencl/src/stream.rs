@@ -129,7 +129,7 @@ impl Stream {
             waits: Waits::default(),
             fallible: Vec::new(),
             tail: Tail::Done,
-            burst: Burst::new(device, is_exposed),
+            burst: Burst::new(device),
             commands: 0,
             wants_event: false,
             is_exposed,
@@ -151,8 +151,9 @@ impl Stream {
             barrier(self.queue.api, Slot::plain(self.queue.raw()))?;
         }
         let mut raw = cl_event::default();
-        let event =
-            if wants_event || state.burst.wants_event() { &raw mut raw } else { null_mut() };
+        // The application can wait for an exposed queue unseen, which would not end a burst.
+        let is_in_burst = state.burst.wants_event() && !state.is_exposed;
+        let event = if wants_event || is_in_burst { &raw mut raw } else { null_mut() };
         command(
             &mut state.transfers,
             Slot { queue: self.queue.raw(), waits: &state.waits.list, event },
@@ -354,7 +355,7 @@ impl backend::Stream for Stream {
     fn native(&self) -> Result<(ur_native_handle_t, Option<i32>)> {
         let state = &mut *self.state.lock();
         state.is_exposed = true;
-        state.burst.hold_no_more();
+        state.burst.end();
         self.issue_waits(state)?;
         Ok((self.queue.native(), None))
     }

@@ -5,7 +5,7 @@
 use std::ptr::{null, null_mut};
 
 use urchin_client::abi::*;
-use urchin_client::{Device, Program, Source, call};
+use urchin_client::{Program, Source, call};
 use urchin_testkit::{Target, library};
 
 #[rustfmt::skip]
@@ -25,17 +25,6 @@ const CALLS_WHAT_IS_MISSING: &[u32] = &[
     0x0001_00fd,                                      // OpReturn
     0x0001_0038,                                      // OpFunctionEnd
 ];
-
-fn log(program: &Program, device: &Device) -> String {
-    let mut text = vec![0u8; 1 << 16];
-    let (what, room, out) = (UR_PROGRAM_BUILD_INFO_LOG, text.len(), text.as_mut_ptr().cast());
-    let (raw, device) = (program.raw(), device.raw());
-    unsafe {
-        call!(program.adapter(), urProgramGetBuildInfo(raw, device, what, room, out, null_mut()))
-    }
-    .unwrap();
-    String::from_utf8_lossy(&text).trim_end_matches('\0').to_owned()
-}
 
 #[test]
 fn the_log_names_a_function_that_is_missing() {
@@ -58,7 +47,7 @@ fn the_log_names_a_function_that_is_missing() {
             for (failed, words) in
                 [(whole, "nowhere"), (Program::from_raw(adapter, raw), in_link_log)]
             {
-                let log = log(&failed, &device);
+                let log = failed.build_log(&device).unwrap();
                 assert!(log.contains(words), "{log}");
             }
         });

@@ -31,7 +31,7 @@ fn a_burst_holds_a_bounded_number_of_events_and_a_wait_lets_go_of_them() {
         let (queue, adapter) = (context.queue(&device, 0).unwrap(), context.adapter());
         let spirv = std::fs::read(root().join("conformance/suite/kernels/kernels.spv")).unwrap();
         let program = context.program_of_il(&spirv).unwrap();
-        call!(adapter, urProgramBuild(context.raw(), program.raw(), null())).unwrap();
+        program.build().unwrap();
         let kernel = program.kernel(c"conform_add").unwrap();
         let memory = context.allocate(&device, Kind::Host, 4).unwrap();
         let (sum, one) = (memory.start().cast::<u32>(), 1u32.to_ne_bytes());

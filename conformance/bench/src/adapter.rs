@@ -8,7 +8,7 @@ use std::str::FromStr;
 use anyhow::{Context as _, Result, anyhow};
 use urchin_client::abi::releases::{RELEASES, Release};
 use urchin_client::abi::*;
-use urchin_client::{Device, Error, Kind, Object, Source, Transfer, backend_name, call};
+use urchin_client::{Argument, Device, Error, Kind, Object, Source, Transfer, backend_name, call};
 
 use crate::empty_kernel::{self, EmptyKernel};
 use crate::timing::{Job, job};
@@ -128,30 +128,21 @@ fn launch(space: &Workspace, which: EmptyKernel) -> Result<Job<'static>> {
     let Workspace { context, device, .. } = space;
     let (kernel, queue) = (build_kernel(space, which)?, context.queue(device, 0)?);
     let memory = context.allocate(device, Kind::Device, 128)?;
-    // The length and the step.
-    let numbers = Box::new((64u64, Cell::new(0u32)));
-    let (pointer, value) = (UR_EXP_KERNEL_ARG_TYPE_POINTER, UR_EXP_KERNEL_ARG_TYPE_VALUE);
-    let arguments = [
-        (0, pointer, 8, memory.start().cast_const()),
-        (1, pointer, 8, memory.at(64).cast_const()),
-        (2, value, 8, (&raw const numbers.0).cast()),
-        (3, value, 4, numbers.1.as_ptr().cast_const().cast()),
+    let step = Box::new(Cell::new(0u32));
+    let mut arguments = [
+        Argument::Pointer(memory.start()).at(0),
+        Argument::Pointer(memory.at(64)).at(1),
+        Argument::Value(&const { 64u64.to_ne_bytes() }).at(2),
+        Argument::Value(&[0; 4]).at(3),
     ];
-    let arguments = arguments.map(|(index, r#type, size, at)| ur_exp_kernel_arg_properties_t {
-        stype: UR_STRUCTURE_TYPE_EXP_KERNEL_ARG_PROPERTIES,
-        pNext: null_mut(),
-        r#type,
-        index,
-        size,
-        value: ur_exp_kernel_arg_value_t { pointer: at.cast() },
-    });
+    arguments[3].value.value = step.as_ptr().cast();
     let count = if which == EmptyKernel::Bare { 0 } else { arguments.len() as u32 };
     let same = queue.clone();
     #[rustfmt::skip]
     // SAFETY: the handles and the arguments' memory are live, and the arguments are the kernel's.
     let issue = move || unsafe {
-        let _live = (&memory, &numbers);
-        numbers.1.update(|step| step.wrapping_add(1));
+        let _live = &memory;
+        step.update(|step| step.wrapping_add(1));
         call!(queue.adapter(), urEnqueueKernelLaunchWithArgsExp(
             queue.raw(), kernel.raw(), 1, &0, &1, &1, count, arguments.as_ptr(), null(), 0, null(), null_mut(),
         ))

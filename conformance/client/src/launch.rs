@@ -16,6 +16,32 @@ pub enum Argument<'a> {
     Local(usize),
 }
 
+impl Argument<'_> {
+    /// In the form that a launch carries. It points to a value's bytes.
+    pub fn at(self, index: u32) -> ur_exp_kernel_arg_properties_t {
+        type Value = ur_exp_kernel_arg_value_t;
+        let word = size_of::<usize>();
+        let (r#type, size, value) = match self {
+            Argument::Value(bytes) => {
+                (UR_EXP_KERNEL_ARG_TYPE_VALUE, bytes.len(), Value { value: bytes.as_ptr().cast() })
+            }
+            Argument::Pointer(pointer) => {
+                (UR_EXP_KERNEL_ARG_TYPE_POINTER, word, Value { pointer: pointer.cast() })
+            }
+            Argument::Buffer(buffer) => {
+                let flags = UR_MEM_FLAG_READ_WRITE;
+                let tuple = ur_exp_kernel_arg_mem_obj_tuple_t { hMem: buffer.raw(), flags };
+                (UR_EXP_KERNEL_ARG_TYPE_MEM_OBJ, word, Value { memObjTuple: tuple })
+            }
+            Argument::Local(size) => {
+                (UR_EXP_KERNEL_ARG_TYPE_LOCAL, size, Value { value: ptr::null() })
+            }
+        };
+        let stype = UR_STRUCTURE_TYPE_EXP_KERNEL_ARG_PROPERTIES;
+        ur_exp_kernel_arg_properties_t { stype, pNext: ptr::null_mut(), r#type, index, size, value }
+    }
+}
+
 /// An empty slice is passed as a null pointer. `global` gives the number of dimensions.
 #[derive(Clone, Copy)]
 pub struct Launch<'a> {
@@ -64,38 +90,7 @@ impl<'a> Launch<'a> {
     }
 
     fn argument_list(&self) -> Vec<ur_exp_kernel_arg_properties_t> {
-        type Value = ur_exp_kernel_arg_value_t;
-        let describe = |(argument, index): (&Argument<'_>, u32)| {
-            let word = size_of::<usize>();
-            let (r#type, size, value) = match *argument {
-                Argument::Value(bytes) => (
-                    UR_EXP_KERNEL_ARG_TYPE_VALUE,
-                    bytes.len(),
-                    Value { value: bytes.as_ptr().cast() },
-                ),
-                Argument::Pointer(pointer) => {
-                    (UR_EXP_KERNEL_ARG_TYPE_POINTER, word, Value { pointer: pointer.cast() })
-                }
-                Argument::Buffer(buffer) => {
-                    let flags = UR_MEM_FLAG_READ_WRITE;
-                    let tuple = ur_exp_kernel_arg_mem_obj_tuple_t { hMem: buffer.raw(), flags };
-                    (UR_EXP_KERNEL_ARG_TYPE_MEM_OBJ, word, Value { memObjTuple: tuple })
-                }
-                Argument::Local(size) => {
-                    (UR_EXP_KERNEL_ARG_TYPE_LOCAL, size, Value { value: ptr::null() })
-                }
-            };
-            let stype = UR_STRUCTURE_TYPE_EXP_KERNEL_ARG_PROPERTIES;
-            ur_exp_kernel_arg_properties_t {
-                stype,
-                pNext: ptr::null_mut(),
-                r#type,
-                index,
-                size,
-                value,
-            }
-        };
-        self.arguments.iter().zip(0..).map(describe).collect()
+        self.arguments.iter().zip(0..).map(|(argument, index)| argument.at(index)).collect()
     }
 
     /// Before a launch carried its arguments, they were set on the kernel.

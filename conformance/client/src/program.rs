@@ -42,6 +42,21 @@ impl Program {
         unsafe { call!(self.adapter(), urProgramBuild(context, self.raw(), ptr::null())) }
     }
 
+    /// Of the last build or link for this device.
+    pub fn build_log(&self, device: &Device) -> Result<String> {
+        let (raw, device, log) = (self.raw(), device.raw(), UR_PROGRAM_BUILD_INFO_LOG);
+        // SAFETY: the handles are live, and each place has the room that is stated.
+        let ask = |room, out: *mut u8, needed| unsafe {
+            call!(self.adapter(), urProgramGetBuildInfo(raw, device, log, room, out.cast(), needed))
+        };
+        let mut size = 0;
+        ask(0, ptr::null_mut(), &raw mut size)?;
+        let mut bytes = vec![0; size];
+        ask(size, bytes.as_mut_ptr(), ptr::null_mut())?;
+        let text = CStr::from_bytes_until_nul(&bytes).expect("a log ends in NUL");
+        Ok(text.to_string_lossy().into_owned())
+    }
+
     pub fn kernel(&self, name: &CStr) -> Result<Kernel> {
         let adapter = self.adapter();
         // SAFETY: the program is live, and the call gives a new reference.

@@ -48,10 +48,8 @@ fn settle_declared(kernel: &Variant, shape: &mut LaunchShape) -> Result<()> {
         );
     }
     // A driver would choose without regard to a limit that only Urchin knows.
-    if shape.group.is_none() {
-        shape.group = Some(kernel.suggest_group_size(shape)?);
-    }
-    let Some(group) = &shape.group else { return Ok(()) };
+    let group = &shape.group.map_or_else(|| kernel.suggest_group_size(shape), Ok)?;
+    shape.group = Some(*group);
     kernel.max_group_size.iter().try_for_each(|limit| check_axes(kernel, group, limit))?;
     kernel.max_linear_group_size.map_or(Ok(()), |most| check_items(kernel, group, most))
 }

@@ -9,16 +9,7 @@ use urchin_client::{Program, Result, call};
 use crate::{CURRENT, Rig, VERSIONS, on, refusal};
 
 fn log(rig: &Rig, program: &Program) -> String {
-    let (mut text, device) = ([0u8; 1024], rig.device().raw());
-    let (what, room, out) = (UR_PROGRAM_BUILD_INFO_LOG, text.len(), text.as_mut_ptr().cast());
-    unsafe {
-        call!(
-            program.adapter(),
-            urProgramGetBuildInfo(program.raw(), device, what, room, out, null_mut())
-        )
-    }
-    .unwrap();
-    CStr::from_bytes_until_nul(&text).unwrap().to_string_lossy().into_owned()
+    program.build_log(rig.device()).unwrap()
 }
 
 fn build(rig: &Rig, program: &Program, options: &CStr) -> Result {

@@ -93,15 +93,7 @@ pub fn add(list: &mut Refusals) {
 /// Gives only the last of two.
 #[rustfmt::skip]
 fn skip_an_argument(s: &Scene<'_>) -> Outcome<Result> {
-    let (kernel, queue, term) = (s.rig.kernel(c"conform_add")?, s.rig.queue.raw(), 1u32);
-    let last = ur_exp_kernel_arg_properties_t {
-        stype: UR_STRUCTURE_TYPE_EXP_KERNEL_ARG_PROPERTIES,
-        pNext: null_mut(),
-        r#type: UR_EXP_KERNEL_ARG_TYPE_VALUE,
-        index: 1,
-        size: 4,
-        value: ur_exp_kernel_arg_value_t { value: (&raw const term).cast() },
-    };
+    let (kernel, queue, last) = (s.rig.kernel(c"conform_add")?, s.rig.queue.raw(), ONE.at(1));
     Ok(ur!(s.rig, urEnqueueKernelLaunchWithArgsExp(
         queue, kernel.raw(), 1, null(), &8, null(), 1, &last, null(), 0, null(), null_mut())))
 }
