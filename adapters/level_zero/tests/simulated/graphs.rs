@@ -71,11 +71,7 @@ fn a_launch_that_goes_back_to_a_kernel_has_its_arguments_again() {
         let (plain, fixed, memory) = (rig.kernel(c"plain"), rig.kernel(c"fixed"), rig.allocate(Kind::Device, 4));
         let options = GraphOptions { updatable: true, ..GraphOptions::default() };
         let (graph, adapter) = (rig.context.graph(rig.device(), options).unwrap(), rig.queue.adapter());
-        let argument = ur_exp_kernel_arg_properties_t {
-            stype: UR_STRUCTURE_TYPE_EXP_KERNEL_ARG_PROPERTIES, pNext: null_mut(),
-            r#type: UR_EXP_KERNEL_ARG_TYPE_POINTER, index: 0, size: 8,
-            value: ur_exp_kernel_arg_value_t { pointer: memory.start().cast() },
-        };
+        let argument = Argument::Pointer(memory.start()).at(0);
         let mut update: ur_exp_command_buffer_update_kernel_launch_desc_t = unsafe { std::mem::zeroed() };
         unsafe {
             call!(adapter, urCommandBufferAppendKernelLaunchWithArgsExp(

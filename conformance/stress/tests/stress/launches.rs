@@ -217,7 +217,7 @@ on_targets!(a_chosen_group_leaves_whole_clusters: cuda = SimCuda);
 fn a_chosen_group_leaves_whole_clusters(target: Target) {
     target.in_child(|| {
         let Bench { kernel, rig, simulator } = &Bench::new(target, c"scale");
-        let (stype, factor) = (UR_STRUCTURE_TYPE_KERNEL_LAUNCH_CLUSTER_PROPERTY, 5usize);
+        let (stype, factor) = (UR_STRUCTURE_TYPE_KERNEL_LAUNCH_CLUSTER_PROPERTY, 5u64.to_ne_bytes());
         let mut cluster =
             ur_kernel_launch_cluster_property_t { stype, pNext: null_mut(), clusterDim: [4, 1, 1] };
         let properties = ur_kernel_launch_ext_properties_t {
@@ -226,11 +226,7 @@ fn a_chosen_group_leaves_whole_clusters(target: Target) {
             flags: 0,
         };
         // The factor has 32 bits, and is given as 64 whose upper half is zero.
-        let arguments = [0, 1].map(|index| ur_exp_kernel_arg_properties_t {
-            stype: UR_STRUCTURE_TYPE_EXP_KERNEL_ARG_PROPERTIES, pNext: null_mut(),
-            r#type: UR_EXP_KERNEL_ARG_TYPE_VALUE, index, size: 8,
-            value: ur_exp_kernel_arg_value_t { value: (&raw const factor).cast() },
-        });
+        let arguments = [0, 1].map(|index| Argument::Value(&factor).at(index));
         // SAFETY: a simulated driver does not run the kernel, and all inputs outlive the call.
         unsafe {
             call!(kernel.adapter(), urEnqueueKernelLaunchWithArgsExp(
