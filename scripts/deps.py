@@ -133,6 +133,7 @@ TABLE: dict[str, Source] = {
         "cuda-crt-dev_linux-64=12.8"
     ),
     "nvrtc": Pip("nvidia-cuda-nvrtc-cu11==11.8.89", flat=True),
+    "nvrtc-12": Pip("nvidia-cuda-nvrtc-cu12==12.9.86", flat=True),
     # Drivers and their headers.
     "hip-5.2": Debian("libamdhip64-dev", probe="usr/include/hip/hip_runtime_api.h"),
     "hip-6.0.2": Conda("hip-runtime-amd=6.0.2", dependencies=False),
