@@ -106,6 +106,8 @@ pub struct Launch {
     pub groups: [u64; 3],
     /// The device's address of the program's [`crate::Data`].
     pub data: u64,
+    /// The bytes of a group's whole local memory, by which the host tells a local address.
+    pub local_memory: u64,
     pub group: [u32; 3],
     pub dimensions: u32,
 }
