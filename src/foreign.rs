@@ -8,7 +8,7 @@ use std::ffi::{c_int, c_void};
 use std::sync::LazyLock;
 
 use urchin_abi::UR_RESULT_ERROR_UNKNOWN;
-use urchin_common::{Result, bail, driver};
+use urchin_hal::{Result, bail, driver};
 
 /// Calls `function` with up to three pointers or integers. An exception becomes an error that names it `what`.
 ///
@@ -38,7 +38,7 @@ pub unsafe fn notify(what: &str, function: *const (), arguments: &[usize]) {
     }
 }
 
-urchin_common::driver_functions! {
+urchin_hal::driver_functions! {
     struct Unwinder;
     required {
         fn _Unwind_DeleteException(exception: *mut c_void) -> ();

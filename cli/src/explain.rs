@@ -7,11 +7,11 @@ use anyhow::{Context, ensure};
 use clap::ValueEnum;
 use serde::Serialize;
 use urchin_client::abi::{UR_DEVICE_INFO_NAME, UR_RESULT_SUCCESS};
-use urchin_common::backend::{DeviceValue, Discovery};
-use urchin_common::limits::Limits;
-use urchin_common::memory::{Location, MemoryKind, Rows};
-use urchin_common::plan::{Action, Plan, Resources, Route};
-use urchin_common::transfer::{Fill, RectCopy, Transfer};
+use urchin_hal::backend::{DeviceValue, Discovery};
+use urchin_hal::limits::Limits;
+use urchin_hal::memory::{Location, MemoryKind, Rows};
+use urchin_hal::transfer::{Fill, RectCopy, Transfer};
+use urchin_transfer::plan::{Action, Plan, Resources, Route};
 
 use crate::backend::Backend;
 use crate::output::Format;
@@ -147,7 +147,7 @@ pub fn run(arguments: &Arguments, format: Format) -> anyhow::Result<ExitCode> {
     let mut steps = Vec::new();
     let resources = Resources { pattern: &pattern, host: 3 * ROOM, scratch: 4 * ROOM };
     let listed = plan.actions(&resources, &mut |action: Action<'_>| {
-        urchin_common::ensure!(steps.len() < MAX_STEPS, UR_RESULT_SUCCESS, "enough");
+        urchin_hal::ensure!(steps.len() < MAX_STEPS, UR_RESULT_SUCCESS, "enough");
         steps.push(action.to_string());
         Ok(())
     });

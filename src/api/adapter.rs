@@ -4,7 +4,7 @@ use std::ffi::{c_char, c_void};
 
 use log::LevelFilter;
 use urchin_abi::*;
-use urchin_common::{Error, Result};
+use urchin_hal::{Error, Result};
 
 use super::check::info::Info;
 use super::check::pointers::{Listing, offer, unknown};

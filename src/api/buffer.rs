@@ -3,7 +3,7 @@
 use std::ffi::c_void;
 
 use urchin_abi::*;
-use urchin_common::{Result, ensure};
+use urchin_hal::{Result, ensure};
 
 use super::check::info::Info;
 use super::check::pointers::{known_flags, unknown};

@@ -4,7 +4,7 @@ use std::ffi::c_void;
 use std::sync::Arc;
 
 use urchin_abi::*;
-use urchin_common::{Result, ensure};
+use urchin_hal::{Result, ensure};
 
 use super::check::info::Info;
 use super::check::pointers::{handles, known_flags, unknown};

@@ -4,8 +4,8 @@ use std::ffi::c_void;
 use std::sync::Arc;
 
 use urchin_abi::*;
-use urchin_common::backend::Partition;
-use urchin_common::{Error, Result, bail, clock};
+use urchin_hal::backend::Partition;
+use urchin_hal::{Error, Result, bail, clock};
 
 use super::check::info::Info;
 use super::check::pointers::{Listing, known_flags, offer, unknown};

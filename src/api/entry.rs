@@ -3,7 +3,7 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use urchin_abi::*;
-use urchin_common::{Error, Result};
+use urchin_hal::{Error, Result};
 
 use crate::diagnostics::last_error;
 

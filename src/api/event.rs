@@ -4,7 +4,7 @@ use std::ffi::c_void;
 use std::ptr::null_mut;
 
 use urchin_abi::*;
-use urchin_common::{Result, bail, ensure};
+use urchin_hal::{Result, bail, ensure};
 
 use super::check::info::Info;
 use super::check::pointers::unknown;

@@ -4,7 +4,7 @@ use std::ffi::{c_char, c_void};
 use std::ptr::{null, null_mut};
 
 use urchin_abi::*;
-use urchin_common::{Error, Result, ensure};
+use urchin_hal::{Error, Result, ensure};
 
 use super::check::info::{Info, unanswered};
 use super::check::pointers::unknown;

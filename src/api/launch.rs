@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 use urchin_abi::*;
-use urchin_common::Result;
-use urchin_common::backend::{Argument, Arguments, LaunchShape};
+use urchin_hal::Result;
+use urchin_hal::backend::{Argument, Arguments, LaunchShape};
 
 use super::check::destination::{Destination, Enqueue};
 use super::check::{arguments, range};

@@ -4,7 +4,7 @@ use std::ffi::{c_char, c_void};
 use std::sync::Arc;
 
 use urchin_abi::*;
-use urchin_common::{Error, bail};
+use urchin_hal::{Error, bail};
 
 use super::check::info::Info;
 use super::check::pointers::{known_flags, unknown};

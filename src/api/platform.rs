@@ -3,7 +3,7 @@
 use std::ffi::{c_char, c_void};
 
 use urchin_abi::*;
-use urchin_common::{bail, ensure};
+use urchin_hal::{bail, ensure};
 
 use super::check::info::Info;
 use super::check::pointers::{Listing, unknown};

@@ -3,8 +3,8 @@
 use std::ffi::{c_char, c_void};
 
 use urchin_abi::*;
-use urchin_common::backend::{Image, SpecConstant, Stage};
-use urchin_common::{Error, Result, ensure};
+use urchin_hal::backend::{Image, SpecConstant, Stage};
+use urchin_hal::{Error, Result, ensure};
 
 use super::check::metadata;
 use super::check::pointers::{handles, known_flags, options};

@@ -3,10 +3,10 @@
 use std::ffi::{c_char, c_void};
 
 use urchin_abi::*;
-use urchin_common::Result;
-use urchin_common::backend::Stage;
-use urchin_common::memory::Location;
-use urchin_common::transfer::{RectCopy, Transfer};
+use urchin_hal::Result;
+use urchin_hal::backend::Stage;
+use urchin_hal::memory::Location;
+use urchin_hal::transfer::{RectCopy, Transfer};
 
 use super::check::destination::{Destination, Enqueue};
 use super::check::info::Info;

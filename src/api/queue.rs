@@ -4,7 +4,7 @@ use std::ffi::c_void;
 use std::sync::Arc;
 
 use urchin_abi::*;
-use urchin_common::{Result, ensure};
+use urchin_hal::{Result, ensure};
 
 use super::check::info::{Info, unanswered};
 use super::check::pointers::{chained, known_flags, offer, unknown};

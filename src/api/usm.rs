@@ -5,9 +5,9 @@ use std::ptr::null_mut;
 use std::sync::Arc;
 
 use urchin_abi::*;
-use urchin_common::backend::UsmKind;
-use urchin_common::transfer::{Fill, RectCopy, Transfer};
-use urchin_common::{Result, bail, ensure};
+use urchin_hal::backend::UsmKind;
+use urchin_hal::transfer::{Fill, RectCopy, Transfer};
+use urchin_hal::{Result, bail, ensure};
 
 use super::check::info::{Info, unanswered};
 use super::check::pointers::{chained, known_flags, unknown};

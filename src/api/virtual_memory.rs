@@ -5,8 +5,8 @@ use std::ptr::null_mut;
 use std::sync::Arc;
 
 use urchin_abi::*;
-use urchin_common::backend::Access;
-use urchin_common::{Result, ensure};
+use urchin_hal::backend::Access;
+use urchin_hal::{Result, ensure};
 
 use super::check::info::Info;
 use super::check::pointers::{known_flags, unknown};

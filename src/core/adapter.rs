@@ -4,8 +4,8 @@ use std::ffi::CString;
 use std::sync::{Arc, OnceLock};
 
 use urchin_abi::*;
-use urchin_common::backend::{self, Discovery, Imported, PlatformInfo};
-use urchin_common::{Error, Result};
+use urchin_hal::backend::{self, Discovery, Imported, PlatformInfo};
+use urchin_hal::{Error, Result};
 
 use super::backends::Backend;
 use super::device::Device;

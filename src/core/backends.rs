@@ -4,7 +4,7 @@ use std::env;
 use std::sync::{Arc, LazyLock, OnceLock};
 
 use urchin_abi::*;
-use urchin_common::backend::{AddressSpace, Discovery};
+use urchin_hal::backend::{AddressSpace, Discovery};
 
 use super::adapter::Adapter;
 use super::process;

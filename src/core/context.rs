@@ -5,10 +5,10 @@ use std::sync::{Arc, OnceLock, Weak};
 
 use parking_lot::Mutex;
 use urchin_abi::*;
-use urchin_common::backend::{self, Imported, StreamOptions};
-use urchin_common::executor::{Executor, Outbox};
-use urchin_common::transfer::Transfer;
-use urchin_common::{Error, Result, ensure};
+use urchin_hal::backend::{self, Imported, StreamOptions};
+use urchin_hal::transfer::Transfer;
+use urchin_hal::{Error, Result, ensure};
+use urchin_transfer::executor::{Executor, Outbox};
 
 use super::adapter::Adapter;
 use super::device::Device;

@@ -5,9 +5,9 @@ use std::sync::{Arc, OnceLock, Weak};
 
 use parking_lot::Mutex;
 use urchin_abi::*;
-use urchin_common::backend::{self, DeviceValue, Imported, Partition, UsmKind};
-use urchin_common::limits::Processor;
-use urchin_common::{Result, ensure};
+use urchin_hal::backend::{self, DeviceValue, Imported, Partition, UsmKind};
+use urchin_hal::limits::Processor;
+use urchin_hal::{Result, ensure};
 
 use super::adapter::Platform;
 use super::handle::{Header, handle};

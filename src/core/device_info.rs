@@ -1,8 +1,8 @@
 //! Device queries: those that the library answers for every backend, and the rest's defaults.
 
 use urchin_abi::*;
-use urchin_common::backend::{DeviceValue, Partition};
-use urchin_common::{Result, bail};
+use urchin_hal::backend::{DeviceValue, Partition};
+use urchin_hal::{Result, bail};
 
 use super::device::Device;
 use super::handle::Handle;

@@ -5,8 +5,8 @@ use std::sync::{Arc, OnceLock, Weak};
 
 use parking_lot::Mutex;
 use urchin_abi::*;
-use urchin_common::backend::{Imported, Reached};
-use urchin_common::{Result, bail};
+use urchin_hal::backend::{Imported, Reached};
+use urchin_hal::{Result, bail};
 
 use super::context::Context;
 use super::handle::{Header, handle};

@@ -8,7 +8,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicU32, AtomicUsize};
 
 use urchin_abi::{UR_RESULT_ERROR_INVALID_NULL_HANDLE, ur_result_t};
-use urchin_common::{Error, Result};
+use urchin_hal::{Error, Result};
 
 /// The dispatch table in the loader's layout, to which every handle's first word points. Its
 /// address also tells this copy of the library's handles from all others.

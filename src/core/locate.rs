@@ -7,10 +7,10 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use urchin_abi::*;
-use urchin_common::backend::{Allocation, UsmKind};
-use urchin_common::limits::Processor;
-use urchin_common::memory::{Location, MemoryKind};
-use urchin_common::{Error, Result, bail};
+use urchin_hal::backend::{Allocation, UsmKind};
+use urchin_hal::limits::Processor;
+use urchin_hal::memory::{Location, MemoryKind};
+use urchin_hal::{Error, Result, bail};
 
 use super::context::Context;
 use super::device::Device;

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use urchin_abi::*;
-use urchin_common::backend::Partition;
-use urchin_common::{Error, Result};
+use urchin_hal::backend::Partition;
+use urchin_hal::{Error, Result};
 
 use super::backends::Backend;
 use super::device::Device;

@@ -4,8 +4,8 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use urchin_abi::*;
-use urchin_common::backend::{self, Access, AddressSpace};
-use urchin_common::{Error, Result, ensure};
+use urchin_hal::backend::{self, Access, AddressSpace};
+use urchin_hal::{Error, Result, ensure};
 
 use super::context::Context;
 use super::device::Device;

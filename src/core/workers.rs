@@ -11,7 +11,7 @@ use std::time::{Duration, Instant};
 
 use parking_lot::{Condvar, Mutex, MutexGuard};
 use urchin_abi::UR_RESULT_ERROR_OUT_OF_RESOURCES;
-use urchin_common::{Error, Result};
+use urchin_hal::{Error, Result};
 
 const IDLE_TIME: Duration = Duration::from_secs(2);
 /// How long the end of the process waits for jobs, one of which may never end.

@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::ffi::{CString, c_char};
 
-use urchin_common::Error;
+use urchin_hal::Error;
 
 thread_local! {
     static LAST: RefCell<(CString, i32)> = RefCell::default();

@@ -2,7 +2,7 @@
 
 use parking_lot::Mutex;
 use urchin_abi::*;
-use urchin_common::{Error, Result, ensure};
+use urchin_hal::{Error, Result, ensure};
 
 use super::handshake::{self, Handshake};
 use crate::api::adapter;

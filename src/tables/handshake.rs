@@ -9,7 +9,7 @@ use std::sync::atomic::Ordering;
 
 use urchin_abi::releases::{Layout, RELEASES, Release, Table};
 use urchin_abi::*;
-use urchin_common::{Error, Result};
+use urchin_hal::{Error, Result};
 
 use crate::core::handle::DISPATCH;
 
@@ -106,7 +106,7 @@ fn serve(release: &'static Release, layout: &Layout) -> Result<()> {
         }
         release
     });
-    urchin_common::ensure!(
+    urchin_hal::ensure!(
         served.name == release.name,
         UR_RESULT_ERROR_UNSUPPORTED_VERSION,
         "this library already serves oneAPI {} in this process, so it offers no device to oneAPI \

@@ -4,7 +4,7 @@
 //! signature serves for all, and for every release.
 
 use urchin_abi::*;
-use urchin_common::{Error, Result};
+use urchin_hal::{Error, Result};
 
 macro_rules! unsupported {
     ($($name:ident)*) => {

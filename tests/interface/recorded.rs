@@ -9,7 +9,7 @@ use urchin_client::abi::*;
 use urchin_client::{
     Allocation, Context, Device, Event, Graph, GraphOptions, Kind, Transfer, WaitList, call,
 };
-use urchin_common::driver;
+use urchin_hal::driver;
 use urchin_testkit::Target;
 
 use crate::corners::on_every_backend;

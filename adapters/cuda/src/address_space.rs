@@ -5,10 +5,10 @@ use std::sync::LazyLock;
 
 use parking_lot::Mutex;
 use urchin_abi::{UR_RESULT_ERROR_UNSUPPORTED_FEATURE, ur_native_handle_t};
-use urchin_common::backend::{Access, AddressSpace, Context, Device, PhysicalMemory, downcast};
-use urchin_common::gpu::Driver;
-use urchin_common::gpu::status::Status;
-use urchin_common::{Result, driver, ensure};
+use urchin_cuda_like::Driver;
+use urchin_cuda_like::status::Status;
+use urchin_hal::backend::{Access, AddressSpace, Context, Device, PhysicalMemory, downcast};
+use urchin_hal::{Result, driver, ensure};
 
 use crate::driver::Cuda;
 use crate::mappings::{MAPPINGS, Mapping};

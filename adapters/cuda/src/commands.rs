@@ -3,9 +3,9 @@
 use std::ptr::null_mut;
 
 use smallvec::SmallVec;
-use urchin_common::gpu::{Dispatch, Handle, WordFill};
-use urchin_common::memory::{Location, MemoryKind, Rows};
-use urchin_common::transfer::RectCopy;
+use urchin_cuda_like::{Dispatch, Handle, WordFill};
+use urchin_hal::memory::{Location, MemoryKind, Rows};
+use urchin_hal::transfer::RectCopy;
 
 use crate::sys::*;
 

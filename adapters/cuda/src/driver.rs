@@ -4,17 +4,18 @@ use std::ffi::c_void;
 use std::ptr::{null, null_mut};
 
 use urchin_abi::*;
-use urchin_common::backend::{Allocation, DeviceValue, UsmKind};
-use urchin_common::driver::Library;
-use urchin_common::gpu::status::{self, SUCCESS, Status};
-use urchin_common::gpu::{
+use urchin_cuda_like::status::{self, SUCCESS, Status};
+use urchin_cuda_like::{
     Architecture, Attribute, Calls, Code, Command, Dispatch, Driver, Handle, Place, Vendor, list,
     text_at,
 };
-use urchin_common::limits::{Copy2DLimits, FillLimits, Limits, Processor};
-use urchin_common::memory::{Location, MemoryKinds};
-use urchin_common::transfer::RectCopy;
-use urchin_common::{Result, driver, ensure, kernels};
+use urchin_hal::backend::{Allocation, DeviceValue, UsmKind};
+use urchin_hal::driver::Library;
+use urchin_hal::limits::{Copy2DLimits, FillLimits, Limits, Processor};
+use urchin_hal::memory::{Location, MemoryKinds};
+use urchin_hal::transfer::RectCopy;
+use urchin_hal::{Result, driver, ensure};
+use urchin_transfer::kernels;
 
 use crate::mappings::MAPPINGS;
 use crate::sys::*;

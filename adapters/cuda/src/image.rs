@@ -2,8 +2,8 @@
 //! claims more bytes than it has must not reach it.
 
 use urchin_abi::UR_RESULT_ERROR_INVALID_BINARY;
-use urchin_common::gpu::elf::{self, Elf, corrupt, number};
-use urchin_common::{Result, ensure};
+use urchin_cuda_like::elf::{self, Elf, corrupt, number};
+use urchin_hal::{Result, ensure};
 
 const EM_CUDA: u16 = 190;
 const FATBIN_MAGIC: &[u8] = &0xBA55_ED50_u32.to_le_bytes();
@@ -93,7 +93,7 @@ mod tests {
         for image in [&b"\x03\x02\x23\x07\0.version"[..], b"", &this_program] {
             assert_eq!(check(image).unwrap_err().code(), UR_RESULT_ERROR_INVALID_BINARY);
         }
-        assert!(check(urchin_common::kernels::PTX.to_bytes()).is_ok());
+        assert!(check(urchin_transfer::kernels::PTX.to_bytes()).is_ok());
     }
 
     #[test]

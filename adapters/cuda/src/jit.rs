@@ -2,8 +2,8 @@
 
 use std::ptr::{null, null_mut};
 
-use urchin_common::Result;
-use urchin_common::gpu::{Code, Driver, Handle, text};
+use urchin_cuda_like::{Code, Driver, Handle, text};
+use urchin_hal::Result;
 
 use crate::driver::Cuda;
 use crate::image::Format;

@@ -12,9 +12,9 @@ mod required_group;
 pub mod sys;
 
 pub use address_space::address_space;
-use urchin_common::backend::Discovery;
+use urchin_hal::backend::Discovery;
 
 /// Finds this backend's platforms.
 pub fn discover() -> Discovery {
-    urchin_common::gpu::discover(driver::Cuda::open())
+    urchin_cuda_like::discover(driver::Cuda::open())
 }

@@ -6,8 +6,8 @@ use std::ops::Range;
 use parking_lot::RwLock;
 use rangemap::RangeMap;
 use urchin_abi::*;
-use urchin_common::backend::{Access, Allocation, UsmKind};
-use urchin_common::{Result, bail, ensure};
+use urchin_hal::backend::{Access, Allocation, UsmKind};
+use urchin_hal::{Result, bail, ensure};
 
 const INVALID: ur_result_t = UR_RESULT_ERROR_INVALID_VALUE;
 

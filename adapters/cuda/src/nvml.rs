@@ -5,9 +5,9 @@ use std::ffi::{CString, c_char};
 use std::sync::LazyLock;
 
 use urchin_abi::*;
-use urchin_common::driver;
+use urchin_hal::driver;
 
-urchin_common::driver_functions! {
+urchin_hal::driver_functions! {
     pub struct Api;
     required {
         fn nvmlInit_v2() -> i32;
@@ -22,7 +22,7 @@ urchin_common::driver_functions! {
     optional {}
 }
 
-urchin_common::driver_structs! {
+urchin_hal::driver_structs! {
     STRUCTS;
     #[derive(Default)]
     struct nvmlPciInfo_t {
@@ -31,7 +31,7 @@ urchin_common::driver_structs! {
     }
 }
 
-urchin_common::driver_constants! {
+urchin_hal::driver_constants! {
     CONSTANTS;
     nvmlClocksThrottleReasonGpuIdle: u64 = 0x1;
     nvmlClocksThrottleReasonApplicationsClocksSetting: u64 = 0x2;

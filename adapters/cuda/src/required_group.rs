@@ -2,7 +2,7 @@
 
 use object::read::elf::ElfFile64;
 use object::{LittleEndian, Object, ObjectSection};
-use urchin_common::gpu::elf::number;
+use urchin_cuda_like::elf::number;
 
 use crate::image::{Format, entries};
 

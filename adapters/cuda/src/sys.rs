@@ -2,9 +2,9 @@
 
 use std::ffi::{c_char, c_void};
 
-use urchin_common::gpu::Handle;
-use urchin_common::gpu::status::Status;
-use urchin_common::{driver_constants, driver_functions, driver_structs};
+use urchin_cuda_like::Handle;
+use urchin_cuda_like::status::Status;
+use urchin_hal::{driver_constants, driver_functions, driver_structs};
 
 driver_functions! {
     pub struct Api;

@@ -7,11 +7,11 @@ use std::sync::Arc;
 use std::{env, fs};
 
 use urchin_abi::*;
-use urchin_common::backend::*;
-use urchin_common::memory::{Location, MemoryKind};
-use urchin_common::step::Step;
-use urchin_common::{Result, clock, driver};
 use urchin_cuda::sys::Api;
+use urchin_hal::backend::*;
+use urchin_hal::memory::{Location, MemoryKind};
+use urchin_hal::step::Step;
+use urchin_hal::{Result, clock, driver};
 use urchin_testkit::{Run, Simulator, Target, dependency, in_child};
 
 const HEAD: &str = ".version 7.0\n.target sm_70\n.address_size 64\n";

@@ -1,7 +1,7 @@
 //! Every declared signature, layout and constant is that of NVIDIA's `cuda.h`.
 
-use urchin_common::gpu::{constants, status};
 use urchin_cuda::sys::{Api, CONSTANTS, STRUCTS, VirtualMemoryApi};
+use urchin_cuda_like::{constants, status};
 use urchin_header_check::Declarations;
 use urchin_testkit::dependency;
 

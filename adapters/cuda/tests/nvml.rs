@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use std::process::Command;
 
 use urchin_abi::*;
-use urchin_common::backend::DeviceValue::{self, Number, Text};
 use urchin_cuda::nvml::{Api, CONSTANTS, STRUCTS};
+use urchin_hal::backend::DeviceValue::{self, Number, Text};
 use urchin_header_check::Declarations;
 use urchin_testkit::{Program, Target, dependency, in_child, prepend_path, root};
 

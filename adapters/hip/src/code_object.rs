@@ -7,9 +7,9 @@ use std::collections::HashMap;
 
 use rmpv::Value;
 use urchin_abi::UR_RESULT_ERROR_INVALID_BINARY;
-use urchin_common::gpu::Code;
-use urchin_common::gpu::elf::{self, Elf, corrupt, number};
-use urchin_common::{Result, bail, ensure};
+use urchin_cuda_like::Code;
+use urchin_cuda_like::elf::{self, Elf, corrupt, number};
+use urchin_hal::{Result, bail, ensure};
 
 const EM_AMDGPU: u16 = 224;
 const NT_AMDGPU_METADATA: u32 = 32;

@@ -5,9 +5,10 @@ use std::path::PathBuf;
 use std::ptr::null;
 
 use urchin_abi::UR_RESULT_ERROR_PROGRAM_BUILD_FAILURE;
-use urchin_common::gpu::status::{self, Status};
-use urchin_common::gpu::{Handle, text, text_at};
-use urchin_common::{Error, Result, driver, kernels};
+use urchin_cuda_like::status::{self, Status};
+use urchin_cuda_like::{Handle, text, text_at};
+use urchin_hal::{Error, Result, driver};
+use urchin_transfer::kernels;
 
 use crate::sys::CompilerApi;
 

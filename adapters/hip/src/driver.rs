@@ -8,16 +8,16 @@ use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 use urchin_abi::*;
-use urchin_common::backend::{Allocation, UsmKind};
-use urchin_common::gpu::status::{self, Status};
-use urchin_common::gpu::{
+use urchin_cuda_like::status::{self, Status};
+use urchin_cuda_like::{
     Architecture, Attribute, Calls, Code, Command, Dispatch, Driver, Handle, Place, Vendor, list,
     text, text_at,
 };
-use urchin_common::limits::{Copy2DLimits, FillLimits, Limits, Processor};
-use urchin_common::memory::{Location, MemoryKind, MemoryKinds};
-use urchin_common::transfer::RectCopy;
-use urchin_common::{Result, bail, driver, ensure};
+use urchin_hal::backend::{Allocation, UsmKind};
+use urchin_hal::limits::{Copy2DLimits, FillLimits, Limits, Processor};
+use urchin_hal::memory::{Location, MemoryKind, MemoryKinds};
+use urchin_hal::transfer::RectCopy;
+use urchin_hal::{Result, bail, driver, ensure};
 
 use crate::commands::{self, copy_kind};
 use crate::compiler::Compiler;

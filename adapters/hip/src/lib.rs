@@ -7,9 +7,9 @@ mod driver;
 mod names;
 pub mod sys;
 
-use urchin_common::backend::Discovery;
+use urchin_hal::backend::Discovery;
 
 /// Finds this backend's platforms.
 pub fn discover() -> Discovery {
-    urchin_common::gpu::discover(driver::Hip::open())
+    urchin_cuda_like::discover(driver::Hip::open())
 }

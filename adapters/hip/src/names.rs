@@ -1,6 +1,6 @@
 //! HIP's names for the calls and the attributes that the shared backend uses.
 
-use urchin_common::gpu::{Attribute, Calls};
+use urchin_cuda_like::{Attribute, Calls};
 
 use crate::sys::*;
 

@@ -4,7 +4,7 @@
 use std::process::Command;
 
 use urchin_client::{Kind, Queue, Source, Transfer};
-use urchin_common::driver;
+use urchin_hal::driver;
 use urchin_hip::sys::Api;
 use urchin_testkit::{Target, in_child, library};
 

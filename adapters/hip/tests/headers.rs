@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use urchin_common::gpu::{constants, status};
+use urchin_cuda_like::{constants, status};
 use urchin_header_check::Declarations;
 use urchin_hip::sys::{self, Api, CompilerApi, before_6, from_6};
 use urchin_testkit::{Run, dependency};

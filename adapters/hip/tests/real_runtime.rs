@@ -4,14 +4,14 @@ use std::process::Command;
 use std::ptr::null;
 
 use urchin_abi::UR_RESULT_ERROR_INVALID_BINARY;
-use urchin_common::driver;
-use urchin_common::kernels::{self, Target};
-use urchin_common::memory::{Location, MemoryKind, Rows};
-use urchin_common::step::{KernelFill, KernelPattern, Step};
-use urchin_common::transfer::RectCopy;
+use urchin_hal::driver;
+use urchin_hal::memory::{Location, MemoryKind, Rows};
+use urchin_hal::step::{KernelFill, KernelPattern, Step};
+use urchin_hal::transfer::RectCopy;
 use urchin_hip::code_object::parse;
 use urchin_hip::compiler::Compiler;
 use urchin_testkit::{dependency, in_child};
+use urchin_transfer::kernels::{self, Target};
 
 const DEVICE: &str = "gfx90a:sramecc+:xnack-";
 

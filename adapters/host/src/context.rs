@@ -1,11 +1,11 @@
 //! The host's context. Every kind of USM is the same ordinary memory.
 
 use urchin_abi::*;
-use urchin_common::backend::{
+use urchin_hal::backend::{
     Allocation, AllocationRequest, Context, Device, Image, Metadata, Module, NativeBuffer, Stream,
     StreamOptions, UsmKind,
 };
-use urchin_common::{Error, Result};
+use urchin_hal::{Error, Result};
 
 use crate::memory;
 use crate::stream::{HostStream, no_kernels};

@@ -4,10 +4,10 @@ use std::num::NonZero;
 use std::thread::available_parallelism;
 
 use urchin_abi::*;
-use urchin_common::Result;
-use urchin_common::backend::{Device, DeviceValue};
-use urchin_common::limits::{Limits, Processor};
-use urchin_common::memory::MemoryKinds;
+use urchin_hal::Result;
+use urchin_hal::backend::{Device, DeviceValue};
+use urchin_hal::limits::{Limits, Processor};
+use urchin_hal::memory::MemoryKinds;
 
 use crate::{VERSION, machine, memory};
 

@@ -11,8 +11,8 @@ mod stream;
 
 use std::sync::Arc;
 
-use urchin_common::Result;
-use urchin_common::backend::{Context, Device, Discovery, Platform, PlatformInfo};
+use urchin_hal::Result;
+use urchin_hal::backend::{Context, Device, Discovery, Platform, PlatformInfo};
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 

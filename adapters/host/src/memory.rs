@@ -4,7 +4,7 @@ use std::ffi::c_void;
 use std::io;
 use std::ptr::null_mut;
 
-use urchin_common::cpu::{HUGE_PAGE, ask_for_huge_pages};
+use urchin_transfer::cpu::{HUGE_PAGE, ask_for_huge_pages};
 
 /// That of `long16`, the widest type that a SYCL program may keep in a buffer.
 pub const ALIGNMENT: usize = 128;

@@ -1,11 +1,12 @@
 //! Streams that are always idle: work is done by the time that it has been issued.
 
 use urchin_abi::UR_RESULT_ERROR_UNSUPPORTED_FEATURE;
-use urchin_common::backend::{Marker, Reached, Stream, Work};
-use urchin_common::memory::Rows;
-use urchin_common::step::Step;
-use urchin_common::transfer::RectCopy;
-use urchin_common::{Error, Result, clock, cpu};
+use urchin_hal::backend::{Marker, Reached, Stream, Work};
+use urchin_hal::memory::Rows;
+use urchin_hal::step::Step;
+use urchin_hal::transfer::RectCopy;
+use urchin_hal::{Error, Result, clock};
+use urchin_transfer::cpu;
 
 pub fn no_kernels() -> Error {
     let message = "the host backend runs no kernels; on a CPU, use URCHIN_BACKEND=opencl";

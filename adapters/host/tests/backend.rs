@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use urchin_abi::*;
-use urchin_common::backend::*;
-use urchin_common::clock;
+use urchin_hal::backend::*;
+use urchin_hal::clock;
 
 fn open() -> (Arc<dyn Context>, Arc<dyn Device>) {
     let platform = urchin_host::discover().platforms.remove(0);

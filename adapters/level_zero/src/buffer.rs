@@ -1,8 +1,8 @@
 //! A buffer's native handle, which in Level Zero is a USM pointer.
 
 use urchin_abi::{UR_RESULT_ERROR_INVALID_MEM_OBJECT, ur_native_handle_t};
-use urchin_common::backend::{Allocation, Context as _, Imported, NativeBuffer};
-use urchin_common::{Result, bail, ensure};
+use urchin_hal::backend::{Allocation, Context as _, Imported, NativeBuffer};
+use urchin_hal::{Result, bail, ensure};
 
 use crate::context::Context;
 

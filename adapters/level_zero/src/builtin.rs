@@ -5,10 +5,10 @@ use std::ptr::null_mut;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
-use urchin_common::backend::Argument;
-use urchin_common::kernels::{self, Target};
-use urchin_common::step::Step;
-use urchin_common::{Error, Result};
+use urchin_hal::backend::Argument;
+use urchin_hal::step::Step;
+use urchin_hal::{Error, Result};
+use urchin_transfer::kernels::{self, Target};
 
 use crate::context::Context;
 use crate::device::Device;

@@ -6,11 +6,11 @@ use std::ptr::null_mut;
 use std::sync::Arc;
 
 use urchin_abi::*;
-use urchin_common::backend::{
+use urchin_hal::backend::{
     self, Allocation, AllocationRequest, GraphBuilder, Image, Imported, Metadata, NativeBuffer,
     NativeGraph, StreamOptions, UsmKind, downcast,
 };
-use urchin_common::{Error, Result};
+use urchin_hal::{Error, Result};
 
 use crate::buffer::Buffer;
 use crate::builtin;

@@ -6,10 +6,10 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use urchin_abi::*;
-use urchin_common::backend::{self, DeviceValue, Imported, Partition, PeerSupport, downcast};
-use urchin_common::limits::{Copy2DLimits, FillLimits, Limits, Processor};
-use urchin_common::memory::{MemoryKind, MemoryKinds};
-use urchin_common::{Error, Result, bail, clock, ensure};
+use urchin_hal::backend::{self, DeviceValue, Imported, Partition, PeerSupport, downcast};
+use urchin_hal::limits::{Copy2DLimits, FillLimits, Limits, Processor};
+use urchin_hal::memory::{MemoryKind, MemoryKinds};
+use urchin_hal::{Error, Result, bail, clock, ensure};
 
 use crate::error::{call, get, list};
 use crate::platform::Driver;

@@ -3,7 +3,7 @@
 use std::ptr::null_mut;
 
 use urchin_abi::*;
-use urchin_common::{Error, Result};
+use urchin_hal::{Error, Result};
 
 use crate::sys::*;
 

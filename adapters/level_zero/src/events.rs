@@ -6,7 +6,7 @@ use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::{Acquire, Release};
 
 use parking_lot::Mutex;
-use urchin_common::Result;
+use urchin_hal::Result;
 
 use crate::context::Context;
 use crate::device::Device;

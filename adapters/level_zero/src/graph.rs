@@ -9,10 +9,10 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 use urchin_abi::ur_native_handle_t;
-use urchin_common::backend::{self, Arguments, Launch, LaunchShape, NativeGraph, Work, downcast};
-use urchin_common::relay::peer_copy;
-use urchin_common::step::{KernelFill, KernelPattern, Step};
-use urchin_common::{Error, Result};
+use urchin_hal::backend::{self, Arguments, Launch, LaunchShape, NativeGraph, Work, downcast};
+use urchin_hal::step::{KernelFill, KernelPattern, Step};
+use urchin_hal::{Error, Result};
+use urchin_transfer::relay::peer_copy;
 
 use crate::context::Context;
 use crate::device::Device;

@@ -6,9 +6,9 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 use urchin_abi::*;
-use urchin_common::backend::{self, Argument, Arguments, Imported, KernelInfo, LaunchShape};
-use urchin_common::binding::bind;
-use urchin_common::{Error, Result, ensure};
+use urchin_hal::backend::{self, Argument, Arguments, Imported, KernelInfo, LaunchShape};
+use urchin_hal::binding::bind;
+use urchin_hal::{Error, Result, ensure};
 
 use crate::device::Device;
 use crate::error::{call, check, enumerate, failure, get};

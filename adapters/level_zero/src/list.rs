@@ -7,10 +7,10 @@ use std::ptr::null_mut;
 use std::sync::Arc;
 
 use urchin_abi::*;
-use urchin_common::backend::{Priority, Work, downcast};
-use urchin_common::step::Step;
-use urchin_common::transfer::RectCopy;
-use urchin_common::{Error, Result};
+use urchin_hal::backend::{Priority, Work, downcast};
+use urchin_hal::step::Step;
+use urchin_hal::transfer::RectCopy;
+use urchin_hal::{Error, Result};
 
 use crate::builtin::Builtins;
 use crate::context::Context;

@@ -3,8 +3,8 @@
 use std::sync::{Arc, OnceLock};
 
 use urchin_abi::{UR_RESULT_ERROR_PROFILING_INFO_NOT_AVAILABLE, ur_native_handle_t};
-use urchin_common::backend::{self, Imported};
-use urchin_common::{Result, bail, clock};
+use urchin_hal::backend::{self, Imported};
+use urchin_hal::{Result, bail, clock};
 
 use crate::context::Context;
 use crate::events::{self, Event};

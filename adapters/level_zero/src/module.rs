@@ -6,8 +6,8 @@ use std::ptr::{null, null_mut};
 use std::sync::Arc;
 
 use urchin_abi::*;
-use urchin_common::backend::{self, Allocation, Image, Imported, SpecConstant, Stage, UsmKind};
-use urchin_common::{Error, Result, bail, ensure, spirv};
+use urchin_hal::backend::{self, Allocation, Image, Imported, SpecConstant, Stage, UsmKind};
+use urchin_hal::{Error, Result, bail, ensure, spirv};
 
 use crate::context::Context;
 use crate::device::Device;

@@ -1,6 +1,6 @@
 //! A driver's handle that is destroyed with its owner.
 
-use urchin_common::backend::Imported;
+use urchin_hal::backend::Imported;
 
 use crate::error::check;
 use crate::sys::Handle;

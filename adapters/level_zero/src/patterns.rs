@@ -3,7 +3,7 @@
 
 use std::collections::VecDeque;
 
-use urchin_common::Result;
+use urchin_hal::Result;
 
 use crate::events::Event;
 

@@ -3,8 +3,8 @@
 use std::ffi::c_void;
 
 use urchin_abi::*;
-use urchin_common::Result;
-use urchin_common::backend::DeviceValue::{self, List, Number, Text};
+use urchin_hal::Result;
+use urchin_hal::backend::DeviceValue::{self, List, Number, Text};
 
 use crate::device::{Device, TILES};
 use crate::error::{call, check, is, list};

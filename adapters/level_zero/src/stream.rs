@@ -4,12 +4,12 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 use urchin_abi::*;
-use urchin_common::backend::{self, Imported, Priority, Work, downcast};
-use urchin_common::memory::MemoryKind;
-use urchin_common::relay::{Relay, peer_copy};
-use urchin_common::side_stream::SideStream;
-use urchin_common::step::Step;
-use urchin_common::{Result, bail, clock, ensure};
+use urchin_hal::backend::{self, Imported, Priority, Work, downcast};
+use urchin_hal::memory::MemoryKind;
+use urchin_hal::step::Step;
+use urchin_hal::{Result, bail, clock, ensure};
+use urchin_transfer::relay::{Relay, peer_copy};
+use urchin_transfer::side_stream::SideStream;
 
 use crate::context::Context;
 use crate::device::{Device, QueueGroup};

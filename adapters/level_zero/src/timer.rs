@@ -1,7 +1,7 @@
 //! Converting a device's ticks, which wrap around within minutes on some, to the host's clock.
 
 use parking_lot::Mutex;
-use urchin_common::{Result, clock};
+use urchin_hal::{Result, clock};
 
 use crate::error::call;
 use crate::sys::*;

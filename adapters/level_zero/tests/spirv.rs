@@ -6,11 +6,11 @@ use std::fs;
 use std::process::Command;
 
 use urchin_client::{Allocation, Argument, Kernel, Kind, Launch, Queue, Source};
-use urchin_common::kernels::{self, NAMES, SPIRV};
-use urchin_common::memory::{Location, MemoryKind, Rows};
-use urchin_common::step::{KernelFill, KernelPattern, Step};
-use urchin_common::transfer::RectCopy;
+use urchin_hal::memory::{Location, MemoryKind, Rows};
+use urchin_hal::step::{KernelFill, KernelPattern, Step};
+use urchin_hal::transfer::RectCopy;
 use urchin_testkit::{Run, Target, dependency, library, root, scratch};
+use urchin_transfer::kernels::{self, NAMES, SPIRV};
 
 const SIZE: usize = 1 << 20;
 /// Each is an offset, a width, a pitch and a height.
@@ -30,7 +30,7 @@ const SHAPES: [[usize; 4]; 10] = [
 #[test]
 fn it_is_what_the_source_compiles_to() {
     dependency("dpcpp");
-    let script = root().join("adapters/common/kernels/make_spirv.py");
+    let script = root().join("transfer/kernels/make_spirv.py");
     let output = scratch("spirv").join("kernels.spv");
     Command::new(&script).arg(&output).succeeds();
     assert!(fs::read(output).unwrap() == SPIRV, "the SPIR-V is stale: run {}", script.display());

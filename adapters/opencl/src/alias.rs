@@ -8,7 +8,7 @@ use std::fs::File;
 use std::io::{self, Write};
 use std::os::fd::{FromRawFd, IntoRawFd};
 
-use urchin_common::driver;
+use urchin_hal::driver;
 
 const NAMES: &[u8] = b"\0libOpenCL.so.1\0libur_adapter_opencl.so\0";
 

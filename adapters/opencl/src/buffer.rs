@@ -11,8 +11,8 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use parking_lot::RwLock;
 use urchin_abi::*;
-use urchin_common::backend::{Allocation, Context as _, NativeBuffer, UsmKind};
-use urchin_common::{Result, ensure};
+use urchin_hal::backend::{Allocation, Context as _, NativeBuffer, UsmKind};
+use urchin_hal::{Result, ensure};
 
 use crate::builtin::Source;
 use crate::context::Context;

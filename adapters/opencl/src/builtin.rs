@@ -3,7 +3,8 @@
 use std::ffi::CString;
 
 use parking_lot::Mutex;
-use urchin_common::{Error, Result, kernels};
+use urchin_hal::{Error, Result};
+use urchin_transfer::kernels;
 
 use crate::context::Context;
 use crate::device::Device;

@@ -6,11 +6,12 @@ use std::ptr::null;
 use std::sync::Arc;
 
 use urchin_abi::*;
-use urchin_common::backend::{
+use urchin_hal::backend::{
     self, Allocation, AllocationRequest, DeviceQueue, Image, Imported, Metadata, NativeBuffer,
     NativeGraph, StreamOptions, UsmKind, downcast,
 };
-use urchin_common::{Error, Result, cpu, ensure};
+use urchin_hal::{Error, Result, ensure};
+use urchin_transfer::cpu;
 
 use crate::buffer::{Buffer, ForeignBuffers};
 use crate::builtin::{Programs, Source};

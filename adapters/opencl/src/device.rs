@@ -4,10 +4,10 @@ use std::ops::Deref;
 use std::sync::Arc;
 
 use urchin_abi::*;
-use urchin_common::backend::{self, DeviceValue, Imported, Partition, UsmKind};
-use urchin_common::limits::{FillLimits, Limits, Processor};
-use urchin_common::memory::{MemoryKind, MemoryKinds};
-use urchin_common::{Result, ensure};
+use urchin_hal::backend::{self, DeviceValue, Imported, Partition, UsmKind};
+use urchin_hal::limits::{FillLimits, Limits, Processor};
+use urchin_hal::memory::{MemoryKind, MemoryKinds};
+use urchin_hal::{Result, ensure};
 
 use crate::error::call;
 use crate::info::enumerate;

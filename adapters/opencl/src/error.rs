@@ -1,7 +1,7 @@
 //! OpenCL's status codes, as UR errors that keep the driver's code and its name.
 
 use urchin_abi::*;
-use urchin_common::{Error, Result};
+use urchin_hal::{Error, Result};
 
 use crate::sys::*;
 

@@ -6,8 +6,8 @@
 use std::ptr::{null, null_mut};
 
 use urchin_abi::ur_native_handle_t;
-use urchin_common::backend::{self, NativeGraph};
-use urchin_common::{Error, Result};
+use urchin_hal::backend::{self, NativeGraph};
+use urchin_hal::{Error, Result};
 
 use crate::context::Context;
 use crate::device::Device;

@@ -3,7 +3,7 @@
 use std::ffi::c_void;
 use std::ptr::null_mut;
 
-use urchin_common::Result;
+use urchin_hal::Result;
 
 use crate::error::check;
 

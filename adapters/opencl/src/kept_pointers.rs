@@ -7,8 +7,8 @@ use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use parking_lot::RwLock;
-use urchin_common::Result;
-use urchin_common::backend::Argument;
+use urchin_hal::Result;
+use urchin_hal::backend::Argument;
 
 /// What a context has allocated. The application's own memory may be freed unseen.
 #[derive(Default)]
@@ -76,7 +76,7 @@ impl KeptPointers {
 
 #[cfg(test)]
 mod tests {
-    use urchin_common::Error;
+    use urchin_hal::Error;
 
     use super::*;
 

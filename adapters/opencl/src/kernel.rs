@@ -5,9 +5,9 @@ use std::ptr::null;
 
 use parking_lot::Mutex;
 use urchin_abi::*;
-use urchin_common::backend::{self, Argument, Arguments, KernelInfo, LaunchShape, UsmKind};
-use urchin_common::binding::bind;
-use urchin_common::{Error, Result, ensure};
+use urchin_hal::backend::{self, Argument, Arguments, KernelInfo, LaunchShape, UsmKind};
+use urchin_hal::binding::bind;
+use urchin_hal::{Error, Result, ensure};
 
 use crate::context::Context;
 use crate::device::Device;

@@ -3,7 +3,7 @@
 use std::sync::OnceLock;
 
 use urchin_abi::{UR_RESULT_ERROR_PROFILING_INFO_NOT_AVAILABLE, ur_native_handle_t};
-use urchin_common::{Result, backend, clock, ensure};
+use urchin_hal::{Result, backend, clock, ensure};
 
 use crate::error::{call, failure};
 use crate::info::info;

@@ -1,8 +1,8 @@
 //! Counted references to the driver's objects.
 
 use urchin_abi::ur_native_handle_t;
-use urchin_common::Result;
-use urchin_common::backend::Imported;
+use urchin_hal::Result;
+use urchin_hal::backend::Imported;
 
 use crate::error::call;
 use crate::info::{Ask, Info, info};

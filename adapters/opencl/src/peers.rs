@@ -5,10 +5,10 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 use urchin_abi::ur_native_handle_t;
-use urchin_common::Result;
-use urchin_common::backend::{self, Graph, Marker, Work};
-use urchin_common::limits::Processor;
-use urchin_common::relay::{Relay, peer_copy};
+use urchin_hal::Result;
+use urchin_hal::backend::{self, Graph, Marker, Work};
+use urchin_hal::limits::Processor;
+use urchin_transfer::relay::{Relay, peer_copy};
 
 use crate::context::Context;
 use crate::device::Device;

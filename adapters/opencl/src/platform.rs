@@ -5,8 +5,8 @@ use std::ptr::{null, null_mut};
 use std::sync::Arc;
 
 use urchin_abi::{UR_RESULT_ERROR_INVALID_CONTEXT, ur_native_handle_t};
-use urchin_common::backend::{self, Discovery, Imported, PlatformInfo, downcast};
-use urchin_common::{Result, driver, ensure};
+use urchin_hal::backend::{self, Discovery, Imported, PlatformInfo, downcast};
+use urchin_hal::{Result, driver, ensure};
 
 use crate::context::Context;
 use crate::device::Device;

@@ -4,8 +4,8 @@ use std::ffi::{CStr, CString};
 use std::ptr::{null, null_mut};
 
 use urchin_abi::*;
-use urchin_common::backend::{self, Allocation, Image, SpecConstant, Stage, UsmKind};
-use urchin_common::{Error, Result, bail, ensure, spirv};
+use urchin_hal::backend::{self, Allocation, Image, SpecConstant, Stage, UsmKind};
+use urchin_hal::{Error, Result, bail, ensure, spirv};
 
 use crate::context::Context;
 use crate::device::Device;

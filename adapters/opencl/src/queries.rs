@@ -2,8 +2,8 @@
 
 use DeviceValue::{List, Number, Text};
 use urchin_abi::*;
-use urchin_common::Result;
-use urchin_common::backend::DeviceValue;
+use urchin_hal::Result;
+use urchin_hal::backend::DeviceValue;
 
 use crate::device::Device;
 use crate::sys::*;
@@ -156,7 +156,7 @@ fn feature(device: &Device, query: ur_device_info_t) -> Result<Option<bool>> {
 }
 
 fn derived_number(device: &Device, query: ur_device_info_t) -> Result<Option<u64>> {
-    let floats = |name| Ok::<_, urchin_common::Error>(translate(number(device, name)?, FLOATS));
+    let floats = |name| Ok::<_, urchin_hal::Error>(translate(number(device, name)?, FLOATS));
     // Before 3.0 these cannot be asked, because every order and scope is required.
     let atomics = |name| if device.version >= (3, 0) { number(device, name) } else { Ok(u64::MAX) };
     Ok(Some(match query {

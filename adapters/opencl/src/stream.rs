@@ -8,8 +8,8 @@ use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 use urchin_abi::ur_native_handle_t;
-use urchin_common::backend::{self, Launch, Priority, StreamOptions, Work, downcast};
-use urchin_common::{Result, clock};
+use urchin_hal::backend::{self, Launch, Priority, StreamOptions, Work, downcast};
+use urchin_hal::{Result, clock};
 
 use crate::burst::Burst;
 use crate::context::Context;

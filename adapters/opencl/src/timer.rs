@@ -3,7 +3,7 @@
 //! The two clocks drift apart (PoCL reads the raw monotonic clock, which NTP does not steer), so
 //! a time is placed between one reading of both taken before it and one taken after.
 
-use urchin_common::clock;
+use urchin_hal::clock;
 
 use crate::error::call;
 use crate::sys::{Api, cl_device_id};

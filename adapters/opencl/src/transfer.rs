@@ -2,11 +2,11 @@
 
 use std::ffi::c_void;
 
-use urchin_common::backend::Argument;
-use urchin_common::kernels::{self, Target};
-use urchin_common::memory::Rows;
-use urchin_common::step::{KernelFill, KernelPattern, Step};
-use urchin_common::{Error, Result};
+use urchin_hal::backend::Argument;
+use urchin_hal::memory::Rows;
+use urchin_hal::step::{KernelFill, KernelPattern, Step};
+use urchin_hal::{Error, Result};
+use urchin_transfer::kernels::{self, Target};
 
 use crate::builtin::Source;
 use crate::context::Context;

@@ -6,7 +6,7 @@ use std::ptr::{null, null_mut};
 use std::time::{Duration, Instant};
 
 use urchin_client::{Argument, Kind, Launch, Source, call};
-use urchin_common::driver;
+use urchin_hal::driver;
 use urchin_opencl::sys::*;
 use urchin_testkit::{Target, library, root};
 

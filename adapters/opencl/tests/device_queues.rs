@@ -5,7 +5,7 @@ use std::ptr::null_mut;
 
 use urchin_client::abi::*;
 use urchin_client::{Device, Source, call};
-use urchin_common::driver;
+use urchin_hal::driver;
 use urchin_opencl::sys::*;
 use urchin_testkit::{Target, library};
 

@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use urchin_client::abi::*;
 use urchin_client::{Argument, Context, Device, Event, Kind, Launch, Program, Queue, Source};
 use urchin_client::{Transfer, call};
-use urchin_common::driver;
+use urchin_hal::driver;
 use urchin_testkit::{Fault, Simulator, Target, library, root};
 
 const GPU: Target = Target::SimOpenClGpu;

@@ -1,6 +1,6 @@
 //! What each declaration claims, as C++ conditions.
 
-use urchin_common::driver::{DeclaredFunction, DeclaredStruct, DeclaredType};
+use urchin_hal::driver::{DeclaredFunction, DeclaredStruct, DeclaredType};
 
 pub struct Item {
     pub name: &'static str,

@@ -1,4 +1,4 @@
-//! Checks what a backend declares with the macros of [`urchin_common::driver`] against the
+//! Checks what a backend declares with the macros of [`urchin_hal::driver`] against the
 //! vendor's own headers, by compiling one `static_assert` for each fact.
 //!
 //! For a version whose headers no package has, [`Declarations::table`] gives the same facts as
@@ -12,7 +12,7 @@ use std::process::{Command, Stdio};
 use std::{env, fs};
 
 use claims::Item;
-use urchin_common::driver::{DeclaredFunction, DeclaredStruct};
+use urchin_hal::driver::{DeclaredFunction, DeclaredStruct};
 
 /// Declared functions, structs and constants, under the names that the vendor gives them.
 pub struct Declarations {

@@ -18,9 +18,9 @@ const HEADER: &str = "
 
 macro_rules! check {
     ({ $($functions:tt)* } { $($structs:tt)* } { $($constants:tt)* }) => {{
-        urchin_common::driver_functions! { struct Api; required { $($functions)* } optional {} }
-        urchin_common::driver_structs! { STRUCTS; $($structs)* }
-        urchin_common::driver_constants! { CONSTANTS; $($constants)* }
+        urchin_hal::driver_functions! { struct Api; required { $($functions)* } optional {} }
+        urchin_hal::driver_structs! { STRUCTS; $($structs)* }
+        urchin_hal::driver_constants! { CONSTANTS; $($constants)* }
         Declarations::new(Api::DECLARED, STRUCTS, CONSTANTS)
             .check(&format!("{HEADER}\nusing Box = box;"), &[])
     }};

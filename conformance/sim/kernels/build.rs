@@ -1,4 +1,4 @@
-const KERNELS: &str = "../../../adapters/common/kernels";
+const KERNELS: &str = "../../../transfer/kernels";
 
 fn main() {
     println!("cargo::rerun-if-changed=src/entries.c");

@@ -3,8 +3,8 @@
 use std::ffi::c_void;
 
 use urchin_abi::*;
-use urchin_common::backend::Argument;
-use urchin_common::{Error, Result, ensure};
+use urchin_hal::backend::Argument;
+use urchin_hal::{Error, Result, ensure};
 
 use super::pointers::{known_flags, unknown};
 use crate::core::buffer::{Buffer, Use};

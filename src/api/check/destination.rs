@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use urchin_abi::*;
-use urchin_common::memory::Location;
-use urchin_common::{Error, Result, ensure};
+use urchin_hal::memory::Location;
+use urchin_hal::{Error, Result, ensure};
 
 use super::pointers::offer;
 use crate::core::buffer::Use;

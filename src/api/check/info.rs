@@ -3,7 +3,7 @@
 use std::ffi::c_void;
 
 use urchin_abi::*;
-use urchin_common::{Error, Result, ensure};
+use urchin_hal::{Error, Result, ensure};
 
 use super::pointers::{null, offer, zero};
 

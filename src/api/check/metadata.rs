@@ -1,8 +1,8 @@
 //! What DPC++ says about a program beside its code: entries named `kernel@fact`.
 
 use urchin_abi::*;
-use urchin_common::backend::Metadata;
-use urchin_common::{Error, Result};
+use urchin_hal::backend::Metadata;
+use urchin_hal::{Error, Result};
 
 use super::pointers::zero;
 

@@ -6,7 +6,7 @@ use std::mem::MaybeUninit;
 use std::sync::Arc;
 
 use urchin_abi::*;
-use urchin_common::{Error, Result, ensure};
+use urchin_hal::{Error, Result, ensure};
 
 use crate::core::handle::Handle;
 
@@ -159,7 +159,7 @@ impl<T> Listing<T> {
 /// Zero is a driver's first device, and its default stream, but no other object.
 macro_rules! imported {
     (nonzero $handle:ident, $properties:expr) => {{
-        urchin_common::ensure!(
+        urchin_hal::ensure!(
             $handle != 0,
             urchin_abi::UR_RESULT_ERROR_INVALID_NULL_HANDLE,
             "{} is null",
@@ -168,7 +168,7 @@ macro_rules! imported {
         imported!($handle, $properties)
     }};
     ($handle:expr, $properties:expr) => {
-        urchin_common::backend::Imported {
+        urchin_hal::backend::Imported {
             handle: $handle,
             owned: $properties.as_ref().is_some_and(|properties| properties.isNativeHandleOwned),
         }

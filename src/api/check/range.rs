@@ -1,8 +1,8 @@
 //! A launch's range and properties.
 
 use urchin_abi::*;
-use urchin_common::backend::LaunchShape;
-use urchin_common::{Result, ensure};
+use urchin_hal::backend::LaunchShape;
+use urchin_hal::{Result, ensure};
 
 use super::pointers::{chained, known_flags};
 use crate::core::device::Device;

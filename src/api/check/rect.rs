@@ -3,9 +3,9 @@
 use std::ops::Range;
 
 use urchin_abi::*;
-use urchin_common::memory::{Location, Rows};
-use urchin_common::transfer::RectCopy;
-use urchin_common::{Error, Result, ensure};
+use urchin_hal::memory::{Location, Rows};
+use urchin_hal::transfer::RectCopy;
+use urchin_hal::{Error, Result, ensure};
 
 use super::pointers::zero;
 use crate::core::queue::Slices;
@@ -128,7 +128,7 @@ pub fn slices(
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
-    use urchin_common::memory::MemoryKind;
+    use urchin_hal::memory::MemoryKind;
 
     use super::*;
 

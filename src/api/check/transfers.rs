@@ -3,10 +3,10 @@
 use std::ffi::c_void;
 
 use urchin_abi::*;
-use urchin_common::backend::Work;
-use urchin_common::memory::{Location, MemoryKind, Rows};
-use urchin_common::transfer::{Fill, RectCopy, Transfer};
-use urchin_common::{Result, ensure};
+use urchin_hal::backend::Work;
+use urchin_hal::memory::{Location, MemoryKind, Rows};
+use urchin_hal::transfer::{Fill, RectCopy, Transfer};
+use urchin_hal::{Result, ensure};
 
 use super::destination::Destination;
 use super::pointers::known_flags;

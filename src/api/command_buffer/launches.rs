@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use urchin_abi::*;
-use urchin_common::backend::{Argument, LaunchShape};
-use urchin_common::{Result, ensure};
+use urchin_hal::backend::{Argument, LaunchShape};
+use urchin_hal::{Result, ensure};
 
 use crate::api::check::destination::{Append, Destination};
 use crate::api::check::pointers::handles;

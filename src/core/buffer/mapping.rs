@@ -4,11 +4,11 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use urchin_abi::*;
-use urchin_common::backend::UsmKind;
-use urchin_common::limits::Processor;
-use urchin_common::memory::MemoryKind;
-use urchin_common::transfer::{RectCopy, Transfer};
-use urchin_common::{Error, Result, bail};
+use urchin_hal::backend::UsmKind;
+use urchin_hal::limits::Processor;
+use urchin_hal::memory::MemoryKind;
+use urchin_hal::transfer::{RectCopy, Transfer};
+use urchin_hal::{Error, Result, bail};
 
 use super::storage::Storage;
 use super::{Buffer, Use};

@@ -11,10 +11,10 @@ use mapping::Mapping;
 use parking_lot::Mutex;
 use storage::{Replica, Storage};
 use urchin_abi::*;
-use urchin_common::backend::{NativeBuffer, UsmKind};
-use urchin_common::memory::Location;
-use urchin_common::transfer::{RectCopy, Transfer};
-use urchin_common::{Result, ensure};
+use urchin_hal::backend::{NativeBuffer, UsmKind};
+use urchin_hal::memory::Location;
+use urchin_hal::transfer::{RectCopy, Transfer};
+use urchin_hal::{Result, ensure};
 
 use super::context::Context;
 use super::device::Device;

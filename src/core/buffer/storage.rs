@@ -5,11 +5,11 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
-use urchin_common::Result;
-use urchin_common::backend::{Allocation, NativeBuffer, UsmKind};
-use urchin_common::limits::Processor;
-use urchin_common::memory::{Location, MemoryKind};
-use urchin_common::transfer::{RectCopy, Transfer};
+use urchin_hal::Result;
+use urchin_hal::backend::{Allocation, NativeBuffer, UsmKind};
+use urchin_hal::limits::Processor;
+use urchin_hal::memory::{Location, MemoryKind};
+use urchin_hal::transfer::{RectCopy, Transfer};
 
 use super::currency::Currency;
 use crate::core::context::Context;

@@ -6,8 +6,8 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 use urchin_abi::ur_native_handle_t;
-use urchin_common::backend::{self, Graph, GraphBuilder, Work};
-use urchin_common::{Error, Result};
+use urchin_hal::backend::{self, Graph, GraphBuilder, Work};
+use urchin_hal::{Error, Result};
 
 use super::Node;
 use crate::core::context::Context;

@@ -11,8 +11,8 @@ use executable::Executable;
 use parking_lot::{Mutex, MutexGuard};
 pub use update::{LaunchRecipe, RecordedCommand};
 use urchin_abi::*;
-use urchin_common::executor::Executor;
-use urchin_common::{Result, ensure};
+use urchin_hal::{Result, ensure};
+use urchin_transfer::executor::Executor;
 
 use super::buffer::Use;
 use super::context::Context;
@@ -108,7 +108,7 @@ impl CommandBuffer {
         node.after.sort_unstable();
         node.after.dedup();
         if let Some(&unknown) = node.after.last().filter(|&&last| last >= index) {
-            urchin_common::bail!(
+            urchin_hal::bail!(
                 UR_RESULT_ERROR_INVALID_COMMAND_BUFFER_SYNC_POINT_EXP,
                 "sync point {unknown} does not exist: the command buffer has {index} commands"
             );
@@ -181,7 +181,7 @@ impl CommandBuffer {
             return Ok(graph);
         }
         if !state.is_finalized {
-            return Err(urchin_common::Error::unsupported("a native handle before finalizing"));
+            return Err(urchin_hal::Error::unsupported("a native handle before finalizing"));
         }
         self.executable(&mut state)?.native()
     }

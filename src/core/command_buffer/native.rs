@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use urchin_common::Result;
-use urchin_common::backend::Graph;
+use urchin_hal::Result;
+use urchin_hal::backend::Graph;
 
 use super::CommandBuffer;
 use crate::core::queue::{Command, Target};

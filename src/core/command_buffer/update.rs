@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use parking_lot::MutexGuard;
 use urchin_abi::*;
-use urchin_common::backend::LaunchShape;
-use urchin_common::{Error, Result, bail, ensure};
+use urchin_hal::backend::LaunchShape;
+use urchin_hal::{Error, Result, bail, ensure};
 
 use super::{CommandBuffer, State};
 use crate::core::buffer::Use;

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use urchin_common::backend::UsmKind;
+use urchin_hal::backend::UsmKind;
 
 const MAX_BLOCK_SIZE: usize = 64 << 20;
 const MAX_BYTES: usize = 256 << 20;

@@ -6,8 +6,8 @@ use std::sync::Arc;
 
 use parking_lot::RwLock;
 use urchin_abi::*;
-use urchin_common::backend::{self, AllocationRequest, UsmKind};
-use urchin_common::{Error, Result, ensure};
+use urchin_hal::backend::{self, AllocationRequest, UsmKind};
+use urchin_hal::{Error, Result, ensure};
 
 use super::cache::{Cache, Class};
 use super::{Pool, recent, reclaiming};

@@ -11,7 +11,7 @@ pub use pool::Pool;
 pub use reaper::Reaper;
 pub use recent::View;
 use urchin_abi::*;
-use urchin_common::Result;
+use urchin_hal::Result;
 
 use super::context::Context;
 

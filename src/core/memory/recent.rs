@@ -6,7 +6,7 @@ use std::ops::Range;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::{Acquire, Release};
 
-use urchin_common::memory::MemoryKind;
+use urchin_hal::memory::MemoryKind;
 
 /// Moves on whenever any allocation ends, which makes every thread's entries stale.
 static EPOCH: AtomicU64 = AtomicU64::new(1);

@@ -1,8 +1,8 @@
 //! The group sizes that a kernel takes.
 
 use urchin_abi::*;
-use urchin_common::backend::LaunchShape;
-use urchin_common::{Result, ensure};
+use urchin_hal::backend::LaunchShape;
+use urchin_hal::{Result, ensure};
 
 use super::Variant;
 use crate::core::device::Device;

@@ -5,10 +5,10 @@ use std::sync::{Arc, OnceLock, Weak};
 
 use parking_lot::Mutex;
 use urchin_abi::*;
-use urchin_common::backend::{
+use urchin_hal::backend::{
     self, Argument, Arguments, Imported, KernelInfo, LaunchShape, Metadata, Module,
 };
-use urchin_common::{Error, Result};
+use urchin_hal::{Error, Result};
 
 use super::Program;
 use crate::core::buffer::{Buffer, Use};

@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use urchin_abi::*;
-use urchin_common::backend::{self, Arguments, LaunchShape, Work};
-use urchin_common::executor::{Executor, Progress};
-use urchin_common::{Result, bail};
+use urchin_hal::backend::{self, Arguments, LaunchShape, Work};
+use urchin_hal::{Result, bail};
+use urchin_transfer::executor::{Executor, Progress};
 
 use super::{Variant, group};
 use crate::core::device::Device;

@@ -11,8 +11,8 @@ pub use kernel::{Binding, Bindings, Kernel, Variant};
 pub use launch::{Launch, RecordedLaunch};
 use parking_lot::Mutex;
 use urchin_abi::*;
-use urchin_common::backend::{Allocation, Image, Imported, Metadata, Module, SpecConstant, Stage};
-use urchin_common::{Error, Result, bail, ensure, spirv};
+use urchin_hal::backend::{Allocation, Image, Imported, Metadata, Module, SpecConstant, Stage};
+use urchin_hal::{Error, Result, bail, ensure, spirv};
 
 use super::context::Context;
 use super::device::Device;

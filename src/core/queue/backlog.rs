@@ -10,7 +10,7 @@ use std::time::Duration;
 
 use parking_lot::MutexGuard;
 use urchin_abi::*;
-use urchin_common::{Error, Result};
+use urchin_hal::{Error, Result};
 
 use super::command::{Command, Dependencies, Target};
 use super::timeline::{Held, Locked, State, Timeline, Tracking, Turn, refuse_own_turn};

@@ -5,10 +5,10 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 use urchin_abi::ur_command_t;
-use urchin_common::Result;
-use urchin_common::backend::{Stream, Work};
-use urchin_common::executor::{Executor, Outbox, Prepared, Progress};
-use urchin_common::transfer::{RectCopy, Transfer};
+use urchin_hal::Result;
+use urchin_hal::backend::{Stream, Work};
+use urchin_hal::transfer::{RectCopy, Transfer};
+use urchin_transfer::executor::{Executor, Outbox, Prepared, Progress};
 
 use super::Completion;
 use crate::core::memory::reclaiming;

@@ -5,8 +5,8 @@ use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 use urchin_abi::*;
-use urchin_common::Result;
-use urchin_common::backend::{self, Marker, Reached};
+use urchin_hal::Result;
+use urchin_hal::backend::{self, Marker, Reached};
 
 use super::lane::Lane;
 use crate::core::workers::{Job, Sequence};

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Release};
 
-use urchin_common::backend::{self, Stream};
+use urchin_hal::backend::{self, Stream};
 
 use crate::core::workers::Sequence;
 

@@ -18,9 +18,9 @@ pub use stand_in::StandIn;
 pub use timeline::Timeline;
 use timeline::{Tracking, Turn, refuse_own_turn};
 use urchin_abi::*;
-use urchin_common::backend::{DeviceQueue, Priority, Stream, StreamOptions};
-use urchin_common::executor::Progress;
-use urchin_common::{Result, clock};
+use urchin_hal::backend::{DeviceQueue, Priority, Stream, StreamOptions};
+use urchin_hal::{Result, clock};
+use urchin_transfer::executor::Progress;
 
 use super::context::Context;
 use super::device::Device;

@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, OnceLock};
 
-use urchin_common::Result;
+use urchin_hal::Result;
 
 use super::{Completion, Queue};
 use crate::core::context::Context;

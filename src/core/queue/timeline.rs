@@ -8,10 +8,10 @@ use std::sync::Arc;
 
 use parking_lot::{Condvar, Mutex, MutexGuard};
 use urchin_abi::*;
-use urchin_common::backend::Reached;
-use urchin_common::executor::{Executor, Outbox, Progress};
-use urchin_common::limits::Processor;
-use urchin_common::{Error, Result, ensure};
+use urchin_hal::backend::Reached;
+use urchin_hal::limits::Processor;
+use urchin_hal::{Error, Result, ensure};
+use urchin_transfer::executor::{Executor, Outbox, Progress};
 
 use super::backlog::Entry;
 use super::command::{Command, Dependencies, Nothing, Request, Target};

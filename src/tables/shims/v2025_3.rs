@@ -5,7 +5,7 @@ use std::{ptr, slice};
 
 use urchin_abi::releases::launch_property::{self, Property};
 use urchin_abi::*;
-use urchin_common::{Error, Result, ensure};
+use urchin_hal::{Error, Result, ensure};
 
 use crate::api;
 

@@ -1,6 +1,6 @@
 //! The constants of `ze_api.h` that the backend uses.
 
-urchin_common::driver_constants! {
+urchin_hal::driver_constants! {
     CONSTANTS;
 
     ZE_RESULT_SUCCESS: u32 = 0;

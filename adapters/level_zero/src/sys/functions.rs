@@ -5,7 +5,7 @@ use std::ffi::{c_char, c_void};
 use super::Handle;
 use super::structs::*;
 
-urchin_common::driver_functions! {
+urchin_hal::driver_functions! {
     pub struct Api;
     required {
         fn zeInit(flags: u32) -> u32;

@@ -4,7 +4,7 @@ use std::ffi::{c_char, c_void};
 
 use super::constants::*;
 
-urchin_common::driver_structs! {
+urchin_hal::driver_structs! {
     STRUCTS;
     struct ze_init_driver_type_desc_t { stype: u32, pNext: *const c_void, flags: u32 }
     struct ze_driver_properties_t {

@@ -199,7 +199,7 @@ fn each_command_sees_the_one_before_on_its_own_queue_and_on_another() {
 fn times_are_on_the_hosts_clock_across_the_wrap_of_the_devices() {
     on(&VERSIONS, |rig| {
         let queue = rig.context.queue(rig.device(), UR_QUEUE_FLAG_PROFILING_ENABLE).unwrap();
-        let now = urchin_common::clock::now;
+        let now = urchin_hal::clock::now;
         for _ in 0..2 {
             let before = now();
             let event = queue.marker(&[]).unwrap();

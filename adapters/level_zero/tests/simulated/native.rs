@@ -5,7 +5,7 @@ use std::ptr::{null, null_mut};
 
 use urchin_client::abi::*;
 use urchin_client::{Buffer, Context, Event, Kernel, Kind, Program, Queue, Result, Transfer, call};
-use urchin_common::driver;
+use urchin_hal::driver;
 use urchin_level_zero::sys::*;
 
 use crate::launches::linear;

@@ -73,7 +73,7 @@ fn a_bad_program_gets_its_error_and_the_drivers_log() {
         let unlinked = rig.program("caller.cl").build();
         assert_eq!(refusal(unlinked), UR_RESULT_ERROR_PROGRAM_BUILD_FAILURE);
 
-        let spirv = urchin_common::kernels::SPIRV;
+        let spirv = urchin_transfer::kernels::SPIRV;
         for image in [&spirv[..spirv.len() - 4], b"no binary at all"] {
             let built = rig.context.program_of_binary(rig.device(), image).and_then(|p| p.build());
             assert_eq!(refusal(built), UR_RESULT_ERROR_INVALID_BINARY);

@@ -1,6 +1,6 @@
 //! OpenCL's constants.
 
-urchin_common::driver_constants! {
+urchin_hal::driver_constants! {
     CONSTANTS;
 
     // Statuses.

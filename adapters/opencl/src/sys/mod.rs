@@ -27,7 +27,7 @@ handles!(
     cl_kernel
 );
 
-urchin_common::driver_structs! {
+urchin_hal::driver_structs! {
     STRUCTS;
     #[derive(Default)]
     struct cl_device_pci_bus_info_khr {
@@ -39,7 +39,7 @@ urchin_common::driver_structs! {
     struct cl_buffer_region { origin: usize, size: usize }
 }
 
-urchin_common::driver_functions! {
+urchin_hal::driver_functions! {
     /// What the ICD loader exports.
     pub struct Api;
     required {
@@ -193,7 +193,7 @@ urchin_common::driver_functions! {
     }
 }
 
-urchin_common::driver_functions! {
+urchin_hal::driver_functions! {
     /// `cl_intel_unified_shared_memory`. Each platform has its own.
     pub struct UsmApi;
     required {
@@ -234,7 +234,7 @@ urchin_common::driver_functions! {
     }
 }
 
-urchin_common::driver_functions! {
+urchin_hal::driver_functions! {
     /// The part of `cl_khr_command_buffer` that no version of it has changed.
     pub struct RecordingApi;
     required {
@@ -251,7 +251,7 @@ urchin_common::driver_functions! {
     optional {}
 }
 
-urchin_common::driver_functions! {
+urchin_hal::driver_functions! {
     /// Functions of Intel's platforms that Khronos's headers do not declare.
     pub struct SymbolApi;
     required {}

@@ -1,10 +1,10 @@
 //! The kernels against a model. Addresses are made up, so rows can lie any distance apart.
 
-use urchin_common::kernels::{self, KernelCall, Target};
-use urchin_common::memory::{Location, MemoryKind, Rows};
-use urchin_common::step::{KernelFill, KernelPattern, Step};
-use urchin_common::transfer::RectCopy;
+use urchin_hal::memory::{Location, MemoryKind, Rows};
+use urchin_hal::step::{KernelFill, KernelPattern, Step};
+use urchin_hal::transfer::RectCopy;
 use urchin_sim_kernels::{Access, Launch};
+use urchin_transfer::kernels::{self, KernelCall, Target};
 
 const DST: usize = 1 << 44;
 const SRC: usize = 1 << 45;

@@ -2,10 +2,10 @@
 
 use std::process::Command;
 
-use urchin_common::kernels::PTX;
 use urchin_testkit::{Run, dependency, root};
+use urchin_transfer::kernels::PTX;
 
-const FOLDER: &str = "adapters/common/kernels";
+const FOLDER: &str = "transfer/kernels";
 
 #[test]
 fn it_is_what_the_source_compiles_to() {

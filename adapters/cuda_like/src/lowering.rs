@@ -1,0 +1,132 @@
+//! Work as the driver's commands, with Urchin's kernels loaded when one is first needed.
+
+use std::ffi::{CString, c_void};
+use std::sync::{Arc, OnceLock};
+
+use parking_lot::Mutex;
+use urchin_abi::UR_RESULT_ERROR_INVALID_VALUE;
+
+use super::device::GpuDevice;
+use super::kernel::GpuKernel;
+use super::site::{Loaded, Site};
+use super::{Code, Command, Dispatch, Driver, Handle, WordFill};
+use urchin_hal::backend::{Work, downcast};
+use urchin_hal::step::Step;
+use urchin_hal::{Error, Result, bail};
+use urchin_transfer::kernels;
+
+pub(super) struct OwnKernels<D: Driver> {
+    functions: Vec<Handle>,
+    _module: Loaded<D>,
+    _code: Code,
+}
+
+/// Turns work into the driver's commands, for streams and graphs alike.
+pub(super) struct Lowering<D: Driver> {
+    pub site: Site<D>,
+    pub device: Arc<GpuDevice<D>>,
+    kernels: OnceLock<OwnKernels<D>>,
+    loading: Mutex<()>,
+}
+
+impl<D: Driver> Lowering<D> {
+    pub fn new(site: Site<D>, device: Arc<GpuDevice<D>>) -> Self {
+        Self { site, device, kernels: OnceLock::new(), loading: Mutex::new(()) }
+    }
+
+    /// Passes the command for a step or a launch to `issue`, while its parameters live.
+    #[inline]
+    pub fn lower<T>(
+        &self,
+        work: &Work<'_>,
+        issue: impl FnOnce(Command<'_>) -> Result<T>,
+    ) -> Result<T> {
+        match work {
+            &Work::Step(Step::NativeFill { dst, size, pattern }) => {
+                issue(Command::Fill(word_fill(dst.address, size, pattern)?))
+            }
+            &Work::Step(Step::NativeCopy { dst, src, size }) => {
+                issue(Command::Copy { dst, src, size })
+            }
+            Work::Step(Step::NativeCopy2D(copy)) => issue(Command::Copy2D(copy)),
+            Work::Step(step) => self.lower_own_kernel(step, issue),
+            Work::Launch(launch) => downcast::<GpuKernel<D>>(launch.kernel)?.dispatch(
+                launch.shape,
+                launch.arguments,
+                |dispatch| issue(Command::Launch(dispatch)),
+            ),
+            Work::Prefetch { .. } | Work::Advise { .. } => {
+                Err(Error::unsupported("a hint as a command"))
+            }
+        }
+    }
+
+    fn lower_own_kernel<T>(
+        &self,
+        step: &Step<'_>,
+        issue: impl FnOnce(Command<'_>) -> Result<T>,
+    ) -> Result<T> {
+        let target = kernels::Target { compute_units: self.device.launch.compute_units };
+        let Some(call) = kernels::lower(step, &target) else {
+            bail!(UR_RESULT_ERROR_INVALID_VALUE, "no kernel carries out {step:?}");
+        };
+        let mut parameters: [*const c_void; 3] = [
+            (&raw const call.dst).cast(),
+            (&raw const call.src).cast(),
+            call.params().as_ptr().cast(),
+        ];
+        issue(Command::Launch(&Dispatch {
+            function: self.own_kernels()?.functions[call.kernel],
+            grid: [call.groups, 1, 1],
+            group: [call.group_size, 1, 1],
+            local_memory: 0,
+            parameters: parameters.as_mut_ptr().cast(),
+            cooperative: false,
+            cluster: None,
+        }))
+    }
+
+    pub fn own_kernels(&self) -> Result<&OwnKernels<D>> {
+        if let Some(kernels) = self.kernels.get() {
+            return Ok(kernels);
+        }
+        let _alone = self.loading.lock();
+        if let Some(kernels) = self.kernels.get() {
+            return Ok(kernels);
+        }
+        let kernels = self.load_own_kernels()?;
+        Ok(self.kernels.get_or_init(|| kernels))
+    }
+
+    #[cold]
+    fn load_own_kernels(&self) -> Result<OwnKernels<D>> {
+        let site = self.site;
+        let code = site.driver.own_kernels(&self.device.architecture)?;
+        let mut log = String::new();
+        let handle = site.with(|driver| driver.load(&code, "", &mut log));
+        if !log.is_empty() {
+            log::debug!("loading Urchin's kernels: {log}");
+        }
+        let module = Loaded { site, handle: handle?, owned: true };
+        let functions = kernels::NAMES.iter().map(|&name| {
+            // SAFETY: the module was just loaded.
+            unsafe { site.function(module.handle, &CString::new(name).unwrap_or_default()) }
+        });
+        Ok(OwnKernels {
+            functions: functions.collect::<Result<_>>()?,
+            _module: module,
+            _code: code,
+        })
+    }
+}
+
+#[inline]
+fn word_fill(address: usize, size: usize, pattern: &[u8]) -> Result<WordFill> {
+    let (value, count) = match *pattern {
+        [a] => (a.into(), size),
+        [a, b] => (u16::from_ne_bytes([a, b]).into(), size / 2),
+        [a, b, c, d] => (u32::from_ne_bytes([a, b, c, d]), size / 4),
+        _ => bail!(UR_RESULT_ERROR_INVALID_VALUE, "the driver fills with 1, 2 or 4 bytes only"),
+    };
+    Ok(WordFill { address, value, element_size: pattern.len() as u32, count })
+}

@@ -1,0 +1,110 @@
+//! A driver at one device of one context, and the modules loaded there.
+
+use std::ffi::CStr;
+
+use urchin_abi::UR_RESULT_ERROR_INVALID_KERNEL_NAME;
+
+use super::status::{self, Status};
+use super::{Calls, Driver, Handle, Place};
+use urchin_hal::Result;
+
+/// A driver at a place. Calls through it find that place current, and leave the thread as it was.
+pub(super) struct Site<D: Driver> {
+    pub driver: &'static D,
+    pub place: Place,
+}
+
+impl<D: Driver> Clone for Site<D> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<D: Driver> Copy for Site<D> {}
+
+impl<D: Driver> Site<D> {
+    #[inline]
+    fn try_with<T>(&self, work: impl FnOnce() -> T) -> Result<T, Status> {
+        let previous = self.driver.enter(self.place)?;
+        let outcome = work();
+        if let Some(previous) = previous {
+            self.driver.leave(previous);
+        }
+        Ok(outcome)
+    }
+
+    pub fn with<T>(&self, work: impl FnOnce(&D) -> Result<T>) -> Result<T> {
+        self.try_with(|| work(self.driver))
+            .unwrap_or_else(|failed| Err(status::error(self.driver, failed, "choosing the device")))
+    }
+
+    #[inline]
+    pub fn status(&self, call: impl FnOnce(&Calls) -> Status) -> Status {
+        self.try_with(|| call(self.driver.calls())).unwrap_or_else(|failed| failed)
+    }
+
+    #[inline]
+    pub fn call(&self, action: &str, call: impl FnOnce(&Calls) -> Status) -> Result<()> {
+        self.driver.check(self.status(call), action)
+    }
+
+    /// Makes a call that has one output.
+    pub fn get<T: Default>(
+        &self,
+        action: &str,
+        call: impl FnOnce(&Calls, &mut T) -> Status,
+    ) -> Result<T> {
+        let mut output = T::default();
+        self.call(action, |calls| call(calls, &mut output)).map(|()| output)
+    }
+
+    /// Makes a query or a wait, and tells if it is done. After the driver's shutdown, all is.
+    pub fn poll(&self, action: &str, call: impl FnOnce(&Calls) -> Status) -> Result<bool> {
+        match self.status(call) {
+            status::SUCCESS | status::DEINITIALIZED => Ok(true),
+            status::NOT_READY => {
+                self.driver.forget(status::NOT_READY);
+                Ok(false)
+            }
+            failed => Err(status::error(self.driver, failed, action)),
+        }
+    }
+
+    /// Makes a call from a destructor, where a failure can only be logged.
+    pub fn release(&self, action: &str, call: impl FnOnce(&Calls) -> Status) {
+        if let Err(error) = self.poll(action, call) {
+            log::debug!("{error}");
+        }
+    }
+
+    /// # Safety
+    /// `module` is loaded.
+    pub unsafe fn function(&self, module: Handle, name: &CStr) -> Result<Handle> {
+        // SAFETY: the module is loaded, the name is a C string and the output is writable.
+        let found = self.get(&format!("finding kernel {name:?}"), |calls, function| unsafe {
+            (calls.module_function)(function, module, name.as_ptr())
+        });
+        found.map_err(|error| match error.driver_code() {
+            status::NOT_FOUND => error.with_code(UR_RESULT_ERROR_INVALID_KERNEL_NAME),
+            _ => error,
+        })
+    }
+}
+
+/// A loaded module, unloaded when dropped if it is Urchin's.
+pub(super) struct Loaded<D: Driver> {
+    pub site: Site<D>,
+    pub handle: Handle,
+    pub owned: bool,
+}
+
+impl<D: Driver> Drop for Loaded<D> {
+    fn drop(&mut self) {
+        if self.owned {
+            // SAFETY: the module is ours, and no work that uses it is in flight.
+            self.site.release("unloading a module", |calls| unsafe {
+                (calls.unload_module)(self.handle)
+            });
+        }
+    }
+}

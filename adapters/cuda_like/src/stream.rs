@@ -1,0 +1,247 @@
+//! A stream of the driver's.
+
+use std::ptr;
+use std::sync::Arc;
+
+use urchin_abi::*;
+
+use super::constants::*;
+use super::graph::GpuGraph;
+use super::lowering::Lowering;
+use super::marker::{Events, GpuMarker};
+use super::site::Site;
+use super::status::{self, Status};
+use super::{Calls, Command, Dispatch, Driver, Handle, WordFill};
+use urchin_hal::Result;
+use urchin_hal::backend::{
+    Graph, Imported, Marker, Priority, Stream, StreamOptions, Work, downcast,
+};
+use urchin_hal::memory::MemoryKinds;
+use urchin_hal::step::Step;
+use urchin_hal::transfer::RectCopy;
+
+/// The handles up to this one name default streams, which cannot be destroyed.
+const LAST_DEFAULT_STREAM: Handle = 2;
+
+const DEFAULT: ur_usm_advice_flags_t = UR_USM_ADVICE_FLAG_DEFAULT;
+/// Each advice that the drivers have, their number for it, and whether it is about the host.
+const ADVICE: [(ur_usm_advice_flags_t, i32, bool); 10] = [
+    (UR_USM_ADVICE_FLAG_CLEAR_READ_MOSTLY | DEFAULT, UNSET_READ_MOSTLY, false),
+    (UR_USM_ADVICE_FLAG_CLEAR_PREFERRED_LOCATION | DEFAULT, UNSET_PREFERRED_LOCATION, false),
+    (UR_USM_ADVICE_FLAG_CLEAR_PREFERRED_LOCATION_HOST, UNSET_PREFERRED_LOCATION, true),
+    (UR_USM_ADVICE_FLAG_CLEAR_ACCESSED_BY_DEVICE | DEFAULT, UNSET_ACCESSED_BY, false),
+    (UR_USM_ADVICE_FLAG_CLEAR_ACCESSED_BY_HOST | DEFAULT, UNSET_ACCESSED_BY, true),
+    (UR_USM_ADVICE_FLAG_SET_READ_MOSTLY, SET_READ_MOSTLY, false),
+    (UR_USM_ADVICE_FLAG_SET_PREFERRED_LOCATION, SET_PREFERRED_LOCATION, false),
+    (UR_USM_ADVICE_FLAG_SET_PREFERRED_LOCATION_HOST, SET_PREFERRED_LOCATION, true),
+    (UR_USM_ADVICE_FLAG_SET_ACCESSED_BY_DEVICE, SET_ACCESSED_BY, false),
+    (UR_USM_ADVICE_FLAG_SET_ACCESSED_BY_HOST, SET_ACCESSED_BY, true),
+];
+
+pub(super) struct GpuStream<D: Driver> {
+    site: Site<D>,
+    handle: Handle,
+    owned: bool,
+    lowering: Arc<Lowering<D>>,
+    events: Arc<Events<D>>,
+}
+
+impl<D: Driver> GpuStream<D> {
+    pub fn create(
+        lowering: &Arc<Lowering<D>>,
+        events: &Arc<Events<D>>,
+        options: StreamOptions,
+    ) -> Result<Self> {
+        let flags = if options.sync_with_default_stream { 0 } else { STREAM_NON_BLOCKING };
+        let handle = match options.use_default_stream {
+            true => 0,
+            false => create_handle(lowering.site, flags, options.priority)?,
+        };
+        Ok(Self::wrap(lowering, events, Imported { handle, owned: true }))
+    }
+
+    pub fn wrap(lowering: &Arc<Lowering<D>>, events: &Arc<Events<D>>, stream: Imported) -> Self {
+        Self {
+            site: lowering.site,
+            handle: stream.handle,
+            owned: stream.owned && stream.handle > LAST_DEFAULT_STREAM,
+            lowering: Arc::clone(lowering),
+            events: Arc::clone(events),
+        }
+    }
+
+    /// # Safety
+    /// The memory that it names stays allocated until it is done.
+    #[inline(always)]
+    unsafe fn issue(&self, command: Command<'_>) -> Result<()> {
+        let (site, driver, stream) = (&self.site, self.site.driver, self.handle);
+        // SAFETY: the stream is live, the caller vouches for the memory, and a launch's
+        // parameters live as long as its command.
+        unsafe {
+            match command {
+                Command::Fill(fill) => site.call("a fill", |calls| issue_fill(calls, fill, stream)),
+                Command::Copy { dst, src, size } => {
+                    site.call("a copy", |_| driver.copy(dst, src, size, stream))
+                }
+                Command::Copy2D(copy) => self.copy_2d(copy),
+                Command::Launch(dispatch) => {
+                    site.call("a launch", |_| launch(driver, dispatch, stream))
+                }
+            }
+        }
+    }
+
+    /// CUDA may refuse a pitch that it did not choose itself, which Urchin's kernel never does.
+    ///
+    /// # Safety
+    /// As for `issue`.
+    unsafe fn copy_2d(&self, copy: &RectCopy) -> Result<()> {
+        let driver = self.site.driver;
+        // SAFETY: the stream is live, and the caller vouches for the memory.
+        let status = self.site.status(|_| unsafe { driver.copy_2d(copy, self.handle) });
+        let reached = [copy.dst, copy.src].iter().all(|r| MemoryKinds::USM.contains(r.start.kind));
+        if status == status::INVALID_VALUE && reached {
+            driver.forget(status);
+            // SAFETY: the same memory is named.
+            return unsafe { self.submit(&Work::Step(Step::CopyKernel(*copy))) };
+        }
+        driver.check(status, "a 2D copy")
+    }
+
+    /// Gives a hint about shared memory to this device or the host.
+    fn hint(&self, host: bool, call: impl FnOnce(&Calls, i32) -> Status) -> Result<()> {
+        if !self.lowering.device.migrates {
+            return Ok(());
+        }
+        let location = if host { CPU_DEVICE } else { self.site.place.device };
+        match self.site.call("a hint about shared memory", |calls| call(calls, location)) {
+            Err(error) if !status::is_lost(&error) => {
+                log::debug!("{error}");
+                Ok(())
+            }
+            outcome => outcome,
+        }
+    }
+
+    fn advise(&self, address: usize, size: usize, flags: ur_usm_advice_flags_t) -> Result<()> {
+        let mut asked = ADVICE.iter().filter(|(flag, ..)| flags & flag != 0);
+        // SAFETY: advice touches no memory, and the driver checks the range.
+        asked.try_for_each(|&(_, advice, host)| unsafe {
+            self.hint(host, |calls, location| (calls.advise)(address, size, advice, location))
+        })
+    }
+}
+
+pub(super) fn create_handle<D: Driver>(
+    site: Site<D>,
+    flags: u32,
+    priority: Priority,
+) -> Result<Handle> {
+    let (mut low, mut high) = (0, 0);
+    if priority != Priority::Normal {
+        // SAFETY: both outputs are writable.
+        site.call("reading stream priorities", |calls| unsafe {
+            (calls.priority_range)(&mut low, &mut high)
+        })?;
+    }
+    let priority = if priority == Priority::High { high } else { low };
+    // SAFETY: the output is writable.
+    site.get("making a stream", |calls, out| unsafe { (calls.create_stream)(out, flags, priority) })
+}
+
+/// # Safety
+/// The stream is live, and the range is allocated.
+#[inline(always)]
+unsafe fn issue_fill(calls: &Calls, fill: WordFill, stream: Handle) -> Status {
+    let WordFill { address, value, element_size, count } = fill;
+    // SAFETY: as the caller vouches, and the address is aligned to the element.
+    unsafe {
+        match element_size {
+            1 => (calls.fill_8)(address, value as u8, count, stream),
+            2 => (calls.fill_16)(address, value as u16, count, stream),
+            _ => (calls.fill_32)(address, value, count, stream),
+        }
+    }
+}
+
+/// # Safety
+/// The stream and function are live, and the parameters are the function's.
+#[inline]
+unsafe fn launch<D: Driver>(driver: &D, dispatch: &Dispatch, stream: Handle) -> Status {
+    let Dispatch { function, grid: [x, y, z], group: [i, j, k], local_memory, parameters, .. } =
+        *dispatch;
+    let Calls { launch, launch_cooperative, .. } = *driver.calls();
+    // SAFETY: as the caller vouches.
+    unsafe {
+        if dispatch.cluster.is_some() {
+            driver.launch_clusters(dispatch, stream)
+        } else if dispatch.cooperative {
+            launch_cooperative(function, x, y, z, i, j, k, local_memory, stream, parameters)
+        } else {
+            launch(function, x, y, z, i, j, k, local_memory, stream, parameters, ptr::null_mut())
+        }
+    }
+}
+
+impl<D: Driver> Stream for GpuStream<D> {
+    unsafe fn submit(&self, work: &Work<'_>) -> Result<()> {
+        match *work {
+            // SAFETY: the stream is live, and the driver checks the range.
+            Work::Prefetch { address, size, to_host } => self.hint(to_host, |calls, to| unsafe {
+                (calls.prefetch)(address, size, to, self.handle)
+            }),
+            Work::Advise { address, size, advice } => self.advise(address, size, advice),
+            // SAFETY: the caller vouches for the memory.
+            _ => self.lowering.lower(work, |command| unsafe { self.issue(command) }),
+        }
+    }
+
+    unsafe fn launch_graph(&self, graph: &dyn Graph) -> Result<()> {
+        downcast::<GpuGraph<D>>(graph)?.executables().iter().try_for_each(|&executable| {
+            // SAFETY: both handles are live, and the caller vouches for the memory.
+            self.site.call("launching a graph", |calls| unsafe {
+                (calls.launch_graph)(executable, self.handle)
+            })
+        })
+    }
+
+    fn record(&self, timed: bool) -> Result<Box<dyn Marker>> {
+        // SAFETY: the stream is live, and shares its site with the events.
+        Ok(Box::new(unsafe { GpuMarker::record(&self.events, self.handle, timed) }?))
+    }
+
+    fn wait_for(&self, marker: &dyn Marker) -> Result<()> {
+        let event = downcast::<GpuMarker<D>>(marker)?.event();
+        // SAFETY: both handles are live.
+        self.site.call("ordering a stream after an event", |calls| unsafe {
+            (calls.stream_wait_event)(self.handle, event, 0)
+        })
+    }
+
+    fn finish(&self) -> Result<()> {
+        // SAFETY: the stream is live.
+        let wait = |calls: &Calls| unsafe { (calls.synchronize_stream)(self.handle) };
+        self.site.poll("the stream's work", wait).map(drop)
+    }
+
+    fn is_idle(&self) -> Result<bool> {
+        // SAFETY: the stream is live.
+        self.site.poll("the stream's work", |calls| unsafe { (calls.query_stream)(self.handle) })
+    }
+
+    fn native(&self) -> Result<(ur_native_handle_t, Option<i32>)> {
+        // A thread with no context gets this one, for the calls that the application makes next.
+        self.site.with(|_| Ok((self.handle, None)))
+    }
+}
+
+impl<D: Driver> Drop for GpuStream<D> {
+    fn drop(&mut self) {
+        if self.owned {
+            // SAFETY: the stream is ours, and is not used again.
+            self.site.release("destroying a stream", |calls| unsafe {
+                (calls.destroy_stream)(self.handle)
+            });
+        }
+    }
+}
