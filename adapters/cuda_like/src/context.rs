@@ -14,7 +14,7 @@ use super::kernel::GpuKernel;
 use super::lowering::Lowering;
 use super::marker::{Events, GpuMarker};
 use super::module::GpuModule;
-use super::site::Site;
+use super::on_device::OnDevice;
 use super::stream::GpuStream;
 use super::{Driver, Place, status};
 use urchin_hal::backend::{
@@ -30,28 +30,28 @@ struct Member<D: Driver> {
 }
 
 impl<D: Driver> Member<D> {
-    fn new(site: Site<D>, device: Arc<GpuDevice<D>>) -> Self {
+    fn new(on_device: OnDevice<D>, device: Arc<GpuDevice<D>>) -> Self {
         Self {
-            lowering: Arc::new(Lowering::new(site, device)),
-            events: Arc::new(Events::new(site)),
+            lowering: Arc::new(Lowering::new(on_device, device)),
+            events: Arc::new(Events::new(on_device)),
         }
     }
 
-    fn site(&self) -> Site<D> {
-        self.lowering.site
+    fn on_device(&self) -> OnDevice<D> {
+        self.lowering.on_device
     }
 }
 
 /// The application's reference to a context, which it gave to Urchin.
 struct Adopted<D: Driver> {
-    site: Site<D>,
+    on_device: OnDevice<D>,
     primary: bool,
 }
 
 impl<D: Driver> Drop for Adopted<D> {
     fn drop(&mut self) {
         // SAFETY: the reference is ours, and all that was made in the context is gone.
-        unsafe { self.site.driver.release_context(self.site.place, self.primary) };
+        unsafe { self.on_device.driver.release_context(self.on_device.place, self.primary) };
     }
 }
 
@@ -70,10 +70,11 @@ impl<D: Driver> GpuContext<D> {
 
     pub fn imported(device: Arc<GpuDevice<D>>, context: Imported) -> Self {
         let place = Place { device: device.id, context: context.handle };
-        let site = Site { driver: device.driver, place };
-        let adopted =
-            context.owned.then(|| Adopted { site, primary: device.has_primary(context.handle) });
-        Self { members: vec![Member::new(site, device)], _adopted: adopted }
+        let on_device = OnDevice { driver: device.driver, place };
+        let adopted = context
+            .owned
+            .then(|| Adopted { on_device, primary: device.has_primary(context.handle) });
+        Self { members: vec![Member::new(on_device, device)], _adopted: adopted }
     }
 
     fn member(&self, device: &dyn Device) -> Result<&Member<D>> {
@@ -91,18 +92,18 @@ impl<D: Driver> GpuContext<D> {
 
 /// # Safety
 /// `address` starts an allocation of this kind, which nothing uses any more.
-unsafe fn free<D: Driver>(site: Site<D>, address: usize, kind: UsmKind) -> Result<()> {
-    let calls = site.driver.calls();
+unsafe fn free<D: Driver>(on_device: OnDevice<D>, address: usize, kind: UsmKind) -> Result<()> {
+    let calls = on_device.driver.calls();
     let free = if kind == UsmKind::Host { calls.free_host } else { calls.free };
     // SAFETY: the caller vouches for the address.
-    site.poll("freeing memory", |_| unsafe { free(address) }).map(drop)
+    on_device.poll("freeing memory", |_| unsafe { free(address) }).map(drop)
 }
 
 impl<D: Driver> Context for GpuContext<D> {
     fn allocate(&self, request: AllocationRequest<'_>) -> Result<usize> {
         let AllocationRequest { kind, size, device } = request;
         // SAFETY: the output is writable.
-        let address = self.member(device)?.site().get("allocating", |calls, address| unsafe {
+        let address = self.member(device)?.on_device().get("allocating", |calls, address| unsafe {
             match kind {
                 UsmKind::Device => (calls.allocate_device)(address, size),
                 UsmKind::Shared => (calls.allocate_managed)(address, size, ATTACH_GLOBAL),
@@ -124,7 +125,7 @@ impl<D: Driver> Context for GpuContext<D> {
 
     unsafe fn free(&self, address: usize, request: AllocationRequest<'_>) -> Result<()> {
         // SAFETY: the caller vouches for the address.
-        unsafe { free(self.member(request.device)?.site(), address, request.kind) }
+        unsafe { free(self.member(request.device)?.on_device(), address, request.kind) }
     }
 
     fn free_waits_for_kernels(&self) -> bool {
@@ -132,7 +133,7 @@ impl<D: Driver> Context for GpuContext<D> {
     }
 
     fn find(&self, address: usize) -> Result<Option<Allocation>> {
-        self.first().site().with(|driver| driver.find(address))
+        self.first().on_device().with(|driver| driver.find(address))
     }
 
     fn create_stream(
@@ -175,7 +176,7 @@ impl<D: Driver> Context for GpuContext<D> {
     }
 
     fn native(&self) -> Result<ur_native_handle_t> {
-        Ok(self.first().site().place.context)
+        Ok(self.first().on_device().place.context)
     }
 
     fn export_buffer(&self, memory: Allocation) -> Result<Box<dyn NativeBuffer>> {
@@ -194,7 +195,7 @@ impl<D: Driver> Context for GpuContext<D> {
             found.base
         );
         let memory = Allocation { base, size: found.base + found.size - base, ..found };
-        Ok(Box::new(Pointer { memory, owner: buffer.owned.then(|| self.first().site()) }))
+        Ok(Box::new(Pointer { memory, owner: buffer.owned.then(|| self.first().on_device()) }))
     }
 
     unsafe fn import_stream(
@@ -206,11 +207,13 @@ impl<D: Driver> Context for GpuContext<D> {
         let stream = Imported { handle: D::usable_stream(stream.handle), ..stream };
         // The default stream is on every device, so the caller's choice is tried first.
         for member in [self.member(device)?].into_iter().chain(&self.members) {
-            let site = member.site();
+            let on_device = member.on_device();
             // SAFETY: the caller vouches for the handle.
-            if site.with(|driver| unsafe { driver.stream_runs_at(stream.handle, site.place) })? {
+            if on_device
+                .with(|driver| unsafe { driver.stream_runs_at(stream.handle, on_device.place) })?
+            {
                 let stream = GpuStream::wrap(&member.lowering, &member.events, stream);
-                return Ok((Box::new(stream), Some(site.place.device as ur_native_handle_t)));
+                return Ok((Box::new(stream), Some(on_device.place.device as ur_native_handle_t)));
             }
         }
         Err(Error::new(UR_RESULT_ERROR_INVALID_QUEUE, "the stream belongs to another context"))
@@ -247,7 +250,7 @@ impl<D: Driver> Context for GpuContext<D> {
 struct Pointer<D: Driver> {
     memory: Allocation,
     /// Where to free it, if it is Urchin's.
-    owner: Option<Site<D>>,
+    owner: Option<OnDevice<D>>,
 }
 
 impl<D: Driver> NativeBuffer for Pointer<D> {
@@ -262,9 +265,9 @@ impl<D: Driver> NativeBuffer for Pointer<D> {
 
 impl<D: Driver> Drop for Pointer<D> {
     fn drop(&mut self) {
-        let Some(site) = self.owner else { return };
+        let Some(on_device) = self.owner else { return };
         // SAFETY: the application gave up the allocation, and no work uses a dropped buffer.
-        if let Err(error) = unsafe { free(site, self.memory.base, self.memory.kind) } {
+        if let Err(error) = unsafe { free(on_device, self.memory.base, self.memory.kind) } {
             log::debug!("{error}");
         }
     }

@@ -10,7 +10,7 @@ use urchin_abi::{
 };
 
 use super::context::GpuContext;
-use super::site::Site;
+use super::on_device::OnDevice;
 use super::status::Status;
 use super::{Architecture, Attribute, Calls, Driver, Handle, Place, queries};
 use urchin_hal::backend::{
@@ -190,7 +190,7 @@ impl<D: Driver> GpuDevice<D> {
     }
 
     /// The primary context, which the application and its libraries share with Urchin.
-    pub fn primary(&self) -> Result<Site<D>> {
+    pub fn primary(&self) -> Result<OnDevice<D>> {
         let mut primary = self.primary.lock();
         let context = match *primary {
             Some(context) => context,
@@ -199,12 +199,12 @@ impl<D: Driver> GpuDevice<D> {
                 (calls.retain_primary_context)(out, self.id)
             })?),
         };
-        Ok(Site { driver: self.driver, place: Place { device: self.id, context } })
+        Ok(OnDevice { driver: self.driver, place: Place { device: self.id, context } })
     }
 
     pub fn has_primary(&self, context: Handle) -> bool {
         self.driver.has_primary_context(self.id)
-            && self.primary().is_ok_and(|site| site.place.context == context)
+            && self.primary().is_ok_and(|on_device| on_device.place.context == context)
     }
 }
 

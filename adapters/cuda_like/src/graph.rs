@@ -30,7 +30,7 @@ impl<D: Driver> GpuGraphBuilder<D> {
         // SAFETY: the output is writable.
         let create =
             |calls: &super::Calls, out: &mut Handle| unsafe { (calls.create_graph)(out, 0) };
-        self.graphs.push(self.lowering.site.get("making a graph", create)?);
+        self.graphs.push(self.lowering.on_device.get("making a graph", create)?);
         Ok(())
     }
 
@@ -48,7 +48,7 @@ impl<D: Driver> GpuGraphBuilder<D> {
 impl<D: Driver> GraphBuilder for GpuGraphBuilder<D> {
     unsafe fn add(&mut self, work: Option<&Work<'_>>, after: &[Node]) -> Result<()> {
         const ACTION: &str = "adding a node to a graph";
-        let site = self.lowering.site;
+        let on_device = self.lowering.on_device;
         let index = Self::graph_of(self.nodes.len());
         if index == self.graphs.len() {
             self.start_graph()?;
@@ -63,14 +63,14 @@ impl<D: Driver> GraphBuilder for GpuGraphBuilder<D> {
             None | Some(Work::Prefetch { .. } | Work::Advise { .. }) => {
                 let (after, count) = list(&after);
                 // SAFETY: the graph and its nodes are live, and the output is writable.
-                site.get(ACTION, |calls, node| unsafe {
+                on_device.get(ACTION, |calls, node| unsafe {
                     (calls.add_empty_node)(node, graph, after, count)
                 })
             }
             Some(work) => self.lowering.lower(work, |command| {
                 // SAFETY: the graph and its nodes are live, and the caller vouches for the memory.
-                site.get(ACTION, |_, node| unsafe {
-                    site.driver.add_node(node, graph, &after, command, site.place)
+                on_device.get(ACTION, |_, node| unsafe {
+                    on_device.driver.add_node(node, graph, &after, command, on_device.place)
                 })
             }),
         }?;
@@ -79,13 +79,15 @@ impl<D: Driver> GraphBuilder for GpuGraphBuilder<D> {
     }
 
     fn finish(self: Box<Self>) -> Result<Box<dyn Graph>> {
-        let site = self.lowering.site;
+        let on_device = self.lowering.on_device;
         let mut finished = GpuGraph { executables: Vec::new(), source: *self };
         for &graph in &finished.source.graphs {
             // SAFETY: the graph is live, and the output is writable.
-            finished.executables.push(site.get("finalizing a graph", |calls, out| unsafe {
-                (calls.instantiate_graph)(out, graph, 0)
-            })?);
+            finished.executables.push(
+                on_device.get("finalizing a graph", |calls, out| unsafe {
+                    (calls.instantiate_graph)(out, graph, 0)
+                })?,
+            );
         }
         Ok(Box::new(finished))
     }
@@ -103,10 +105,11 @@ impl<D: Driver> NativeGraph for GpuGraphBuilder<D> {
 
 impl<D: Driver> Drop for GpuGraphBuilder<D> {
     fn drop(&mut self) {
-        let site = self.lowering.site;
+        let on_device = self.lowering.on_device;
         for &graph in &self.graphs {
             // SAFETY: the graph is ours, and is not used again.
-            site.release("destroying a graph", |calls| unsafe { (calls.destroy_graph)(graph) });
+            on_device
+                .release("destroying a graph", |calls| unsafe { (calls.destroy_graph)(graph) });
         }
     }
 }
@@ -126,12 +129,12 @@ impl<D: Driver> GpuGraph<D> {
 
 impl<D: Driver> Graph for GpuGraph<D> {
     unsafe fn update(&mut self, node: Node, launch: &Launch<'_>) -> Result<bool> {
-        let (site, handle) = (self.source.lowering.site, self.source.node(node)?);
+        let (on_device, handle) = (self.source.lowering.on_device, self.source.node(node)?);
         let executable = self.executables[GpuGraphBuilder::<D>::graph_of(node)];
         downcast::<GpuKernel<D>>(launch.kernel)?.dispatch(launch.shape, launch.arguments, |new| {
             // SAFETY: the handles are live, and the caller vouches for the memory.
-            let updated = site.call("updating a graph", |_| unsafe {
-                site.driver.update_node(executable, handle, new)
+            let updated = on_device.call("updating a graph", |_| unsafe {
+                on_device.driver.update_node(executable, handle, new)
             });
             match updated {
                 Err(error) if status::is_lost(&error) => Err(error),
@@ -153,7 +156,7 @@ impl<D: Driver> Drop for GpuGraph<D> {
     fn drop(&mut self) {
         for &executable in &self.executables {
             // SAFETY: the executable is ours, and no launch of it is in flight.
-            self.source.lowering.site.release("destroying a graph", |calls| unsafe {
+            self.source.lowering.on_device.release("destroying a graph", |calls| unsafe {
                 (calls.destroy_executable_graph)(executable)
             });
         }

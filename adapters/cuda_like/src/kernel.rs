@@ -7,8 +7,8 @@ use urchin_abi::*;
 use super::constants::{LOCAL_SIZE_BYTES, MAX_THREADS_PER_BLOCK, NUM_REGS, SHARED_SIZE_BYTES};
 use super::device::LaunchLimits;
 use super::lowering::Lowering;
+use super::on_device::OnDevice;
 use super::parameters::{self, Signature};
-use super::site::Site;
 use super::{Code, Dispatch, Driver, Handle, group_size, status, text};
 use urchin_hal::backend::{Arguments, Kernel, KernelInfo, LaunchShape};
 use urchin_hal::{Result, bail, ensure};
@@ -26,7 +26,7 @@ struct Function {
 }
 
 pub(super) struct GpuKernel<D: Driver> {
-    site: Site<D>,
+    on_device: OnDevice<D>,
     limits: LaunchLimits,
     plain: Function,
     with_offset: Option<Function>,
@@ -35,9 +35,13 @@ pub(super) struct GpuKernel<D: Driver> {
 
 /// # Safety
 /// The function is live.
-unsafe fn attribute<D: Driver>(site: Site<D>, function: Handle, which: i32) -> Result<usize> {
+unsafe fn attribute<D: Driver>(
+    on_device: OnDevice<D>,
+    function: Handle,
+    which: i32,
+) -> Result<usize> {
     // SAFETY: the function is live, and the output is writable.
-    let value: i32 = site.get("reading a kernel's attribute", |calls, value| unsafe {
+    let value: i32 = on_device.get("reading a kernel's attribute", |calls, value| unsafe {
         (calls.function_attribute)(value, which, function)
     })?;
     Ok(value.max(0) as usize)
@@ -51,17 +55,19 @@ impl Function {
         handle: Handle,
         parameters: Option<&Vec<usize>>,
     ) -> Result<Self> {
-        let (site, limits) = (lowering.site, &lowering.device.launch);
+        let (on_device, limits) = (lowering.on_device, &lowering.device.launch);
         // SAFETY: the function is live.
         unsafe {
-            let static_local_memory = attribute(site, handle, SHARED_SIZE_BYTES)?;
+            let static_local_memory = attribute(on_device, handle, SHARED_SIZE_BYTES)?;
             let rest = limits.local_memory.saturating_sub(static_local_memory);
-            site.call("preparing a kernel", |_| site.driver.unlock(handle, rest, limits.clusters))?;
+            on_device.call("preparing a kernel", |_| {
+                on_device.driver.unlock(handle, rest, limits.clusters)
+            })?;
             let parameters = match parameters {
                 Some(known) => Some(known.clone()),
-                None => site.with(|driver| driver.parameter_sizes(handle))?,
+                None => on_device.with(|driver| driver.parameter_sizes(handle))?,
             };
-            let max_group_size = attribute(site, handle, MAX_THREADS_PER_BLOCK)?;
+            let max_group_size = attribute(on_device, handle, MAX_THREADS_PER_BLOCK)?;
             Ok(Self { handle, parameters, max_group_size, static_local_memory })
         }
     }
@@ -80,7 +86,7 @@ impl Function {
         };
         // SAFETY: the module is loaded, so a function found in it is live.
         unsafe {
-            match lowering.site.function(module, &CString::new(name).unwrap_or_default()) {
+            match lowering.on_device.function(module, &CString::new(name).unwrap_or_default()) {
                 Ok(handle) => Self::new(lowering, handle, parameters).map(Some),
                 Err(error) if error.driver_code() == status::NOT_FOUND => Ok(None),
                 Err(error) => Err(error),
@@ -118,7 +124,7 @@ impl<D: Driver> GpuKernel<D> {
     ) -> Result<(Self, Option<Handle>)> {
         // SAFETY: the function stays live, and so does its module.
         unsafe {
-            let (name, module) = lowering.site.with(|driver| driver.identify(handle))?;
+            let (name, module) = lowering.on_device.with(|driver| driver.identify(handle))?;
             let plain = Function::new(lowering, handle, None)?;
             Ok((Self::new(lowering, plain, name.unwrap_or_default(), module, None)?, module))
         }
@@ -133,18 +139,18 @@ impl<D: Driver> GpuKernel<D> {
         module: Option<Handle>,
         code: Option<&Code>,
     ) -> Result<Self> {
-        let (site, limits) = (lowering.site, lowering.device.launch);
+        let (on_device, limits) = (lowering.on_device, lowering.device.launch);
         let twin = format!("{name}{WITH_OFFSET}");
         // SAFETY: the module is loaded.
         let with_offset =
             module.map(|module| unsafe { Function::find(lowering, module, &twin, code) });
         let with_offset = with_offset.transpose()?.flatten();
         // SAFETY: the function is live.
-        let number = |which| unsafe { attribute(site, plain.handle, which) };
+        let number = |which| unsafe { attribute(on_device, plain.handle, which) };
         let max_group_size =
             with_offset.iter().fold(plain.max_group_size, |max, twin| max.min(twin.max_group_size));
         let info = KernelInfo {
-            required_group_size: code.and_then(|code| site.driver.required_group(code, &name)),
+            required_group_size: code.and_then(|code| on_device.driver.required_group(code, &name)),
             name,
             argument_count: plain.parameters.as_ref().map(|sizes| sizes.len() as u32),
             takes_scratch_argument: true,
@@ -158,7 +164,7 @@ impl<D: Driver> GpuKernel<D> {
             max_sub_groups: max_group_size.div_ceil(limits.warp_size) as u32,
             ..KernelInfo::default()
         };
-        Ok(Self { site, limits, plain, with_offset, info })
+        Ok(Self { on_device, limits, plain, with_offset, info })
     }
 
     /// Checks a launch, and passes it to `issue` while its parameters live.
@@ -296,9 +302,10 @@ impl<D: Driver> GpuKernel<D> {
             return Ok(0);
         }
         // SAFETY: the function is live, and the output is writable.
-        let each: i32 = self.site.get("reading a kernel's occupancy", |calls, groups| unsafe {
-            (calls.groups_per_compute_unit)(groups, function.handle, size as i32, local)
-        })?;
+        let each: i32 =
+            self.on_device.get("reading a kernel's occupancy", |calls, groups| unsafe {
+                (calls.groups_per_compute_unit)(groups, function.handle, size as i32, local)
+            })?;
         Ok(each.max(0) as u32 * self.limits.compute_units)
     }
 }
@@ -323,8 +330,8 @@ impl<D: Driver> Kernel for GpuKernel<D> {
     fn set_cache_config(&self, config: ur_kernel_cache_config_t) -> Result<()> {
         // SAFETY: the functions are live.
         self.with_offset.iter().chain([&self.plain]).try_for_each(|function| unsafe {
-            let set = |_: &_| self.site.driver.set_cache_config(function.handle, config);
-            self.site.call("setting a kernel's cache", set)
+            let set = |_: &_| self.on_device.driver.set_cache_config(function.handle, config);
+            self.on_device.call("setting a kernel's cache", set)
         })
     }
 

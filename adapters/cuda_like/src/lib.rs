@@ -8,18 +8,18 @@ mod context;
 mod device;
 mod driver;
 pub mod elf;
+mod event_clock;
 mod graph;
 mod group_size;
 mod kernel;
 mod lowering;
 mod marker;
 mod module;
+mod on_device;
 mod parameters;
 mod queries;
-mod site;
 pub mod status;
 mod stream;
-mod timeline;
 
 pub use device::discover;
 pub use driver::{

@@ -8,7 +8,7 @@ use urchin_abi::UR_RESULT_ERROR_INVALID_VALUE;
 
 use super::device::GpuDevice;
 use super::kernel::GpuKernel;
-use super::site::{Loaded, Site};
+use super::on_device::{Loaded, OnDevice};
 use super::{Code, Command, Dispatch, Driver, Handle, WordFill};
 use urchin_hal::backend::{Work, downcast};
 use urchin_hal::step::Step;
@@ -23,15 +23,15 @@ pub(super) struct OwnKernels<D: Driver> {
 
 /// Turns work into the driver's commands, for streams and graphs alike.
 pub(super) struct Lowering<D: Driver> {
-    pub site: Site<D>,
+    pub on_device: OnDevice<D>,
     pub device: Arc<GpuDevice<D>>,
     kernels: OnceLock<OwnKernels<D>>,
     loading: Mutex<()>,
 }
 
 impl<D: Driver> Lowering<D> {
-    pub fn new(site: Site<D>, device: Arc<GpuDevice<D>>) -> Self {
-        Self { site, device, kernels: OnceLock::new(), loading: Mutex::new(()) }
+    pub fn new(on_device: OnDevice<D>, device: Arc<GpuDevice<D>>) -> Self {
+        Self { on_device, device, kernels: OnceLock::new(), loading: Mutex::new(()) }
     }
 
     /// Passes the command for a step or a launch to `issue`, while its parameters live.
@@ -100,17 +100,17 @@ impl<D: Driver> Lowering<D> {
 
     #[cold]
     fn load_own_kernels(&self) -> Result<OwnKernels<D>> {
-        let site = self.site;
-        let code = site.driver.own_kernels(&self.device.architecture)?;
+        let on_device = self.on_device;
+        let code = on_device.driver.own_kernels(&self.device.architecture)?;
         let mut log = String::new();
-        let handle = site.with(|driver| driver.load(&code, "", &mut log));
+        let handle = on_device.with(|driver| driver.load(&code, "", &mut log));
         if !log.is_empty() {
             log::debug!("loading Urchin's kernels: {log}");
         }
-        let module = Loaded { site, handle: handle?, owned: true };
+        let module = Loaded { on_device, handle: handle?, owned: true };
         let functions = kernels::NAMES.iter().map(|&name| {
             // SAFETY: the module was just loaded.
-            unsafe { site.function(module.handle, &CString::new(name).unwrap_or_default()) }
+            unsafe { on_device.function(module.handle, &CString::new(name).unwrap_or_default()) }
         });
         Ok(OwnKernels {
             functions: functions.collect::<Result<_>>()?,

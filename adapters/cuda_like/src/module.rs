@@ -7,7 +7,7 @@ use urchin_abi::*;
 
 use super::kernel::{GpuKernel, WITH_OFFSET};
 use super::lowering::Lowering;
-use super::site::Loaded;
+use super::on_device::Loaded;
 use super::{Code, Driver, Handle};
 use urchin_hal::backend::{
     Allocation, Image, Imported, Kernel, Module, SpecConstant, Stage, UsmKind, downcast,
@@ -39,7 +39,8 @@ impl<D: Driver> GpuModule<D> {
     }
 
     pub fn imported(lowering: &Arc<Lowering<D>>, module: Imported) -> Self {
-        let loaded = Loaded { site: lowering.site, handle: module.handle, owned: module.owned };
+        let loaded =
+            Loaded { on_device: lowering.on_device, handle: module.handle, owned: module.owned };
         Self { loaded: Some(loaded), ..Self::empty(lowering, Stage::Executable) }
     }
 
@@ -54,7 +55,7 @@ impl<D: Driver> GpuModule<D> {
         let linked = match objects[..] {
             // Loading it reports any reference that it leaves open.
             [only] => Ok(only.clone()),
-            _ => lowering.site.with(|driver| driver.link(&objects, options, &mut module.log)),
+            _ => lowering.on_device.with(|driver| driver.link(&objects, options, &mut module.log)),
         };
         let loaded = linked.and_then(|code| {
             module.code = Some(code);
@@ -79,14 +80,14 @@ impl<D: Driver> GpuModule<D> {
     }
 
     fn advance(&mut self, goal: Stage, options: &str) -> Result<()> {
-        let site = self.lowering.site;
+        let on_device = self.lowering.on_device;
         let (code, mut log) = (self.code()?, String::new());
-        let outcome = site.with(|driver| match goal {
+        let outcome = on_device.with(|driver| match goal {
             Stage::Executable => driver.load(code, options, &mut log).map(Some),
             Stage::Source | Stage::Object => driver.compile(code, options, &mut log).map(|()| None),
         });
         self.log += &log;
-        self.loaded = outcome?.map(|handle| Loaded { site, handle, owned: true });
+        self.loaded = outcome?.map(|handle| Loaded { on_device, handle, owned: true });
         self.stage = goal;
         Ok(())
     }
@@ -137,7 +138,9 @@ impl<D: Driver> Module for GpuModule<D> {
         let names = match self.code.as_ref().and_then(|code| code.kernels.as_ref()) {
             Some(kernels) => Some(kernels.keys().cloned().collect()),
             // SAFETY: the module is loaded.
-            None => self.lowering.site.with(|driver| unsafe { driver.kernel_names(module) })?,
+            None => {
+                self.lowering.on_device.with(|driver| unsafe { driver.kernel_names(module) })?
+            }
         };
         let Some(mut names) = names else {
             bail!(UR_RESULT_ERROR_UNSUPPORTED_ENUMERATION, "this driver cannot list kernels");
@@ -158,18 +161,19 @@ impl<D: Driver> Module for GpuModule<D> {
     }
 
     fn global(&self, symbol: &CStr) -> Result<Allocation> {
-        let (site, module, mut size) = (self.lowering.site, self.handle()?, 0);
+        let (on_device, module, mut size) = (self.lowering.on_device, self.handle()?, 0);
         // SAFETY: the module is loaded, the name is a C string and both outputs are writable.
-        let base = site.get(&format!("finding the global {symbol:?}"), |calls, base| unsafe {
-            (calls.module_global)(base, &mut size, module, symbol.as_ptr())
-        })?;
-        let device = Some(site.place.device as ur_native_handle_t);
+        let base =
+            on_device.get(&format!("finding the global {symbol:?}"), |calls, base| unsafe {
+                (calls.module_global)(base, &mut size, module, symbol.as_ptr())
+            })?;
+        let device = Some(on_device.place.device as ur_native_handle_t);
         Ok(Allocation { base, size, kind: UsmKind::Device, device })
     }
 
     fn function_pointer(&self, name: &CStr) -> Result<usize> {
         // SAFETY: the module is loaded.
-        unsafe { self.lowering.site.function(self.handle()?, name) }
+        unsafe { self.lowering.on_device.function(self.handle()?, name) }
     }
 
     fn native(&self) -> Result<ur_native_handle_t> {

@@ -9,7 +9,7 @@ use super::constants::*;
 use super::graph::GpuGraph;
 use super::lowering::Lowering;
 use super::marker::{Events, GpuMarker};
-use super::site::Site;
+use super::on_device::OnDevice;
 use super::status::{self, Status};
 use super::{Calls, Command, Dispatch, Driver, Handle, WordFill};
 use urchin_hal::Result;
@@ -39,7 +39,7 @@ const ADVICE: [(ur_usm_advice_flags_t, i32, bool); 10] = [
 ];
 
 pub(super) struct GpuStream<D: Driver> {
-    site: Site<D>,
+    on_device: OnDevice<D>,
     handle: Handle,
     owned: bool,
     lowering: Arc<Lowering<D>>,
@@ -55,14 +55,14 @@ impl<D: Driver> GpuStream<D> {
         let flags = if options.sync_with_default_stream { 0 } else { STREAM_NON_BLOCKING };
         let handle = match options.use_default_stream {
             true => 0,
-            false => create_handle(lowering.site, flags, options.priority)?,
+            false => create_handle(lowering.on_device, flags, options.priority)?,
         };
         Ok(Self::wrap(lowering, events, Imported { handle, owned: true }))
     }
 
     pub fn wrap(lowering: &Arc<Lowering<D>>, events: &Arc<Events<D>>, stream: Imported) -> Self {
         Self {
-            site: lowering.site,
+            on_device: lowering.on_device,
             handle: stream.handle,
             owned: stream.owned && stream.handle > LAST_DEFAULT_STREAM,
             lowering: Arc::clone(lowering),
@@ -74,18 +74,20 @@ impl<D: Driver> GpuStream<D> {
     /// The memory that it names stays allocated until it is done.
     #[inline(always)]
     unsafe fn issue(&self, command: Command<'_>) -> Result<()> {
-        let (site, driver, stream) = (&self.site, self.site.driver, self.handle);
+        let (on_device, driver, stream) = (&self.on_device, self.on_device.driver, self.handle);
         // SAFETY: the stream is live, the caller vouches for the memory, and a launch's
         // parameters live as long as its command.
         unsafe {
             match command {
-                Command::Fill(fill) => site.call("a fill", |calls| issue_fill(calls, fill, stream)),
+                Command::Fill(fill) => {
+                    on_device.call("a fill", |calls| issue_fill(calls, fill, stream))
+                }
                 Command::Copy { dst, src, size } => {
-                    site.call("a copy", |_| driver.copy(dst, src, size, stream))
+                    on_device.call("a copy", |_| driver.copy(dst, src, size, stream))
                 }
                 Command::Copy2D(copy) => self.copy_2d(copy),
                 Command::Launch(dispatch) => {
-                    site.call("a launch", |_| launch(driver, dispatch, stream))
+                    on_device.call("a launch", |_| launch(driver, dispatch, stream))
                 }
             }
         }
@@ -96,9 +98,9 @@ impl<D: Driver> GpuStream<D> {
     /// # Safety
     /// As for `issue`.
     unsafe fn copy_2d(&self, copy: &RectCopy) -> Result<()> {
-        let driver = self.site.driver;
+        let driver = self.on_device.driver;
         // SAFETY: the stream is live, and the caller vouches for the memory.
-        let status = self.site.status(|_| unsafe { driver.copy_2d(copy, self.handle) });
+        let status = self.on_device.status(|_| unsafe { driver.copy_2d(copy, self.handle) });
         let reached = [copy.dst, copy.src].iter().all(|r| MemoryKinds::USM.contains(r.start.kind));
         if status == status::INVALID_VALUE && reached {
             driver.forget(status);
@@ -113,8 +115,8 @@ impl<D: Driver> GpuStream<D> {
         if !self.lowering.device.migrates {
             return Ok(());
         }
-        let location = if host { CPU_DEVICE } else { self.site.place.device };
-        match self.site.call("a hint about shared memory", |calls| call(calls, location)) {
+        let location = if host { CPU_DEVICE } else { self.on_device.place.device };
+        match self.on_device.call("a hint about shared memory", |calls| call(calls, location)) {
             Err(error) if !status::is_lost(&error) => {
                 log::debug!("{error}");
                 Ok(())
@@ -133,20 +135,21 @@ impl<D: Driver> GpuStream<D> {
 }
 
 pub(super) fn create_handle<D: Driver>(
-    site: Site<D>,
+    on_device: OnDevice<D>,
     flags: u32,
     priority: Priority,
 ) -> Result<Handle> {
     let (mut low, mut high) = (0, 0);
     if priority != Priority::Normal {
         // SAFETY: both outputs are writable.
-        site.call("reading stream priorities", |calls| unsafe {
+        on_device.call("reading stream priorities", |calls| unsafe {
             (calls.priority_range)(&mut low, &mut high)
         })?;
     }
     let priority = if priority == Priority::High { high } else { low };
     // SAFETY: the output is writable.
-    site.get("making a stream", |calls, out| unsafe { (calls.create_stream)(out, flags, priority) })
+    on_device
+        .get("making a stream", |calls, out| unsafe { (calls.create_stream)(out, flags, priority) })
 }
 
 /// # Safety
@@ -199,21 +202,21 @@ impl<D: Driver> Stream for GpuStream<D> {
     unsafe fn launch_graph(&self, graph: &dyn Graph) -> Result<()> {
         downcast::<GpuGraph<D>>(graph)?.executables().iter().try_for_each(|&executable| {
             // SAFETY: both handles are live, and the caller vouches for the memory.
-            self.site.call("launching a graph", |calls| unsafe {
+            self.on_device.call("launching a graph", |calls| unsafe {
                 (calls.launch_graph)(executable, self.handle)
             })
         })
     }
 
     fn record(&self, timed: bool) -> Result<Box<dyn Marker>> {
-        // SAFETY: the stream is live, and shares its site with the events.
+        // SAFETY: the stream is live, and shares its context with the events.
         Ok(Box::new(unsafe { GpuMarker::record(&self.events, self.handle, timed) }?))
     }
 
     fn wait_for(&self, marker: &dyn Marker) -> Result<()> {
         let event = downcast::<GpuMarker<D>>(marker)?.event();
         // SAFETY: both handles are live.
-        self.site.call("ordering a stream after an event", |calls| unsafe {
+        self.on_device.call("ordering a stream after an event", |calls| unsafe {
             (calls.stream_wait_event)(self.handle, event, 0)
         })
     }
@@ -221,17 +224,18 @@ impl<D: Driver> Stream for GpuStream<D> {
     fn finish(&self) -> Result<()> {
         // SAFETY: the stream is live.
         let wait = |calls: &Calls| unsafe { (calls.synchronize_stream)(self.handle) };
-        self.site.poll("the stream's work", wait).map(drop)
+        self.on_device.poll("the stream's work", wait).map(drop)
     }
 
     fn is_idle(&self) -> Result<bool> {
         // SAFETY: the stream is live.
-        self.site.poll("the stream's work", |calls| unsafe { (calls.query_stream)(self.handle) })
+        self.on_device
+            .poll("the stream's work", |calls| unsafe { (calls.query_stream)(self.handle) })
     }
 
     fn native(&self) -> Result<(ur_native_handle_t, Option<i32>)> {
         // A thread with no context gets this one, for the calls that the application makes next.
-        self.site.with(|_| Ok((self.handle, None)))
+        self.on_device.with(|_| Ok((self.handle, None)))
     }
 }
 
@@ -239,7 +243,7 @@ impl<D: Driver> Drop for GpuStream<D> {
     fn drop(&mut self) {
         if self.owned {
             // SAFETY: the stream is ours, and is not used again.
-            self.site.release("destroying a stream", |calls| unsafe {
+            self.on_device.release("destroying a stream", |calls| unsafe {
                 (calls.destroy_stream)(self.handle)
             });
         }

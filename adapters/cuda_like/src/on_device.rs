@@ -1,4 +1,4 @@
-//! A driver at one device of one context, and the modules loaded there.
+//! Driver calls on one device of one context, and the modules loaded there.
 
 use std::ffi::CStr;
 
@@ -8,21 +8,21 @@ use super::status::{self, Status};
 use super::{Calls, Driver, Handle, Place};
 use urchin_hal::Result;
 
-/// A driver at a place. Calls through it find that place current, and leave the thread as it was.
-pub(super) struct Site<D: Driver> {
+/// Makes driver calls with one device and its context current, and leaves the thread as it was.
+pub(super) struct OnDevice<D: Driver> {
     pub driver: &'static D,
     pub place: Place,
 }
 
-impl<D: Driver> Clone for Site<D> {
+impl<D: Driver> Clone for OnDevice<D> {
     fn clone(&self) -> Self {
         *self
     }
 }
 
-impl<D: Driver> Copy for Site<D> {}
+impl<D: Driver> Copy for OnDevice<D> {}
 
-impl<D: Driver> Site<D> {
+impl<D: Driver> OnDevice<D> {
     #[inline]
     fn try_with<T>(&self, work: impl FnOnce() -> T) -> Result<T, Status> {
         let previous = self.driver.enter(self.place)?;
@@ -93,7 +93,7 @@ impl<D: Driver> Site<D> {
 
 /// A loaded module, unloaded when dropped if it is Urchin's.
 pub(super) struct Loaded<D: Driver> {
-    pub site: Site<D>,
+    pub on_device: OnDevice<D>,
     pub handle: Handle,
     pub owned: bool,
 }
@@ -102,7 +102,7 @@ impl<D: Driver> Drop for Loaded<D> {
     fn drop(&mut self) {
         if self.owned {
             // SAFETY: the module is ours, and no work that uses it is in flight.
-            self.site.release("unloading a module", |calls| unsafe {
+            self.on_device.release("unloading a module", |calls| unsafe {
                 (calls.unload_module)(self.handle)
             });
         }

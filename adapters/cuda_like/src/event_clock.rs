@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use super::constants::STREAM_NON_BLOCKING;
 use super::marker::Event;
-use super::site::Site;
+use super::on_device::OnDevice;
 use super::stream::create_handle;
 use super::{Driver, Handle};
 use urchin_hal::backend::Priority;
@@ -31,16 +31,16 @@ impl<D: Driver> Anchor<D> {
     }
 }
 
-pub(super) struct Timeline<D: Driver> {
-    site: Site<D>,
+pub(super) struct EventClock<D: Driver> {
+    on_device: OnDevice<D>,
     stream: Option<Handle>,
     anchor: Option<Arc<Anchor<D>>>,
     renew_at: u64,
 }
 
-impl<D: Driver> Timeline<D> {
-    pub fn new(site: Site<D>) -> Self {
-        Self { site, stream: None, anchor: None, renew_at: 0 }
+impl<D: Driver> EventClock<D> {
+    pub fn new(on_device: OnDevice<D>) -> Self {
+        Self { on_device, stream: None, anchor: None, renew_at: 0 }
     }
 
     /// An anchor that has been reached.
@@ -80,24 +80,26 @@ impl<D: Driver> Timeline<D> {
     fn record(&mut self) -> Result<(Event<D>, u64)> {
         let stream = match self.stream {
             Some(stream) => stream,
-            None => {
-                *self.stream.insert(create_handle(self.site, STREAM_NON_BLOCKING, Priority::High)?)
-            }
+            None => *self.stream.insert(create_handle(
+                self.on_device,
+                STREAM_NON_BLOCKING,
+                Priority::High,
+            )?),
         };
-        let event = Event::new(self.site, true)?;
+        let event = Event::new(self.on_device, true)?;
         let before = clock::now();
-        // SAFETY: the stream is this timeline's own.
+        // SAFETY: the stream is this clock's own.
         unsafe { event.record(stream) }?;
         Ok((event, before))
     }
 }
 
-impl<D: Driver> Drop for Timeline<D> {
+impl<D: Driver> Drop for EventClock<D> {
     fn drop(&mut self) {
         self.anchor = None;
         if let Some(stream) = self.stream {
             // SAFETY: the stream is ours, and is not used again.
-            self.site
+            self.on_device
                 .release("destroying a stream", |calls| unsafe { (calls.destroy_stream)(stream) });
         }
     }
