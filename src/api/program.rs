@@ -3,7 +3,7 @@
 use std::ffi::{c_char, c_void};
 
 use urchin_abi::*;
-use urchin_hal::backend::{Image, SpecConstant, Stage};
+use urchin_hal::backend::{ProgramBytes, SpecConstant, Stage};
 use urchin_hal::{Error, Result, ensure};
 
 use super::check::metadata;
@@ -37,11 +37,10 @@ pub unsafe extern "C" fn urProgramCreateWithIL(
     entry!(urProgramCreateWithIL, {
         let (context, place) = (Context::from_raw(hContext)?, output!(phProgram)?);
         address!(pIL)?;
-        let il = Image::Il(filled_list!(pIL.cast::<u8>(), length)?);
-        let images: Vec<_> = (0..context.devices.len()).map(|place| (place, il)).collect();
-        place.write(
-            Program::new(context.share(), &images, metadata::read(pProperties)?)?.into_raw(),
-        );
+        let il = ProgramBytes::Il(filled_list!(pIL.cast::<u8>(), length)?);
+        let codes: Vec<_> = (0..context.devices.len()).map(|place| (place, il)).collect();
+        place
+            .write(Program::new(context.share(), &codes, metadata::read(pProperties)?)?.into_raw());
         Ok(())
     })
 }
@@ -63,14 +62,13 @@ pub unsafe extern "C" fn urProgramCreateWithBinary(
         let (context, place) = (Context::from_raw(hContext)?, output!(phProgram)?);
         let binaries =
             filled_list!(ppBinaries, numDevices)?.iter().zip(filled_list!(pLengths, numDevices)?);
-        let images = places(&context, phDevices, numDevices)?.into_iter().zip(binaries);
-        let images = images.map(|(place, (&binary, &length))| {
-            Ok((place, Image::Binary(filled_list!(binary, length)?)))
+        let codes = places(&context, phDevices, numDevices)?.into_iter().zip(binaries);
+        let codes = codes.map(|(place, (&binary, &length))| {
+            Ok((place, ProgramBytes::Binary(filled_list!(binary, length)?)))
         });
-        let images = images.collect::<Result<Vec<_>>>()?;
-        place.write(
-            Program::new(context.share(), &images, metadata::read(pProperties)?)?.into_raw(),
-        );
+        let codes = codes.collect::<Result<Vec<_>>>()?;
+        place
+            .write(Program::new(context.share(), &codes, metadata::read(pProperties)?)?.into_raw());
         Ok(())
     })
 }

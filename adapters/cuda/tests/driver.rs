@@ -83,7 +83,7 @@ impl Rig {
     }
 
     fn module(&self, image: &[u8], goal: Stage) -> Result<Box<dyn Module>> {
-        let (device, image) = (&*self.device, Image::Binary(image));
+        let (device, image) = (&*self.device, ProgramBytes::Binary(image));
         let mut module = self.context.create_module(device, image, &Metadata::default())?;
         module.build(goal, "--maxrregcount=32", &[]).map(|()| module)
     }

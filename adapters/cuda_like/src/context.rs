@@ -18,8 +18,9 @@ use super::on_device::OnDevice;
 use super::stream::GpuStream;
 use super::{Driver, Place, status};
 use urchin_hal::backend::{
-    Allocation, AllocationRequest, Context, Device, GraphBuilder, Image, Imported, Kernel, Marker,
-    Metadata, Module, NativeBuffer, NativeGraph, Stream, StreamOptions, UsmKind, downcast,
+    Allocation, AllocationRequest, Context, Device, GraphBuilder, Imported, Kernel, Marker,
+    Metadata, Module, NativeBuffer, NativeGraph, ProgramBytes, Stream, StreamOptions, UsmKind,
+    downcast,
 };
 use urchin_hal::{Error, Result, bail, ensure};
 
@@ -160,7 +161,7 @@ impl<D: Driver> Context for GpuContext<D> {
     fn create_module(
         &self,
         device: &dyn Device,
-        image: Image<'_>,
+        image: ProgramBytes<'_>,
         _metadata: &Metadata,
     ) -> Result<Box<dyn Module>> {
         Ok(Box::new(GpuModule::new(&self.member(device)?.lowering, image)?))

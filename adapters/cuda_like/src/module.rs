@@ -10,7 +10,7 @@ use super::lowering::Lowering;
 use super::on_device::Loaded;
 use super::{Code, Driver, Handle};
 use urchin_hal::backend::{
-    Allocation, Image, Imported, Kernel, Module, SpecConstant, Stage, UsmKind, downcast,
+    Allocation, Imported, Kernel, Module, ProgramBytes, SpecConstant, Stage, UsmKind, downcast,
 };
 use urchin_hal::{Error, Result, bail, ensure};
 
@@ -29,10 +29,10 @@ impl<D: Driver> GpuModule<D> {
         Self { loaded: None, code: None, stage, log: String::new(), lowering: Arc::clone(lowering) }
     }
 
-    pub fn new(lowering: &Arc<Lowering<D>>, image: Image<'_>) -> Result<Self> {
+    pub fn new(lowering: &Arc<Lowering<D>>, image: ProgramBytes<'_>) -> Result<Self> {
         let (bytes, stage) = match image {
-            Image::Il(bytes) => (bytes, Stage::Source),
-            Image::Binary(bytes) => (bytes, Stage::Object),
+            ProgramBytes::Il(bytes) => (bytes, Stage::Source),
+            ProgramBytes::Binary(bytes) => (bytes, Stage::Object),
         };
         let code = D::parse(bytes, &lowering.device.architecture)?;
         Ok(Self { code: Some(code), ..Self::empty(lowering, stage) })

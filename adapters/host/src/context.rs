@@ -2,8 +2,8 @@
 
 use urchin_abi::*;
 use urchin_hal::backend::{
-    Allocation, AllocationRequest, Context, Device, Image, Metadata, Module, NativeBuffer, Stream,
-    StreamOptions, UsmKind,
+    Allocation, AllocationRequest, Context, Device, Metadata, Module, NativeBuffer, ProgramBytes,
+    Stream, StreamOptions, UsmKind,
 };
 use urchin_hal::{Error, Result};
 
@@ -41,7 +41,12 @@ impl Context for HostContext {
         Ok(Box::new(HostStream))
     }
 
-    fn create_module(&self, _: &dyn Device, _: Image<'_>, _: &Metadata) -> Result<Box<dyn Module>> {
+    fn create_module(
+        &self,
+        _: &dyn Device,
+        _: ProgramBytes<'_>,
+        _: &Metadata,
+    ) -> Result<Box<dyn Module>> {
         Err(no_kernels())
     }
 

@@ -61,6 +61,6 @@ fn the_device_reports_its_memory_and_refuses_programs() {
     };
     let total = number(UR_DEVICE_INFO_GLOBAL_MEM_SIZE);
     assert!((1..=total).contains(&number(UR_DEVICE_INFO_GLOBAL_MEM_FREE)));
-    let refusal = context.create_module(&*device, Image::Il(&[0; 4]), &Metadata::default());
+    let refusal = context.create_module(&*device, ProgramBytes::Il(&[0; 4]), &Metadata::default());
     assert!(refusal.err().unwrap().to_string().contains("opencl"));
 }

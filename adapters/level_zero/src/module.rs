@@ -6,7 +6,7 @@ use std::ptr::{null, null_mut};
 use std::sync::Arc;
 
 use urchin_abi::*;
-use urchin_hal::backend::{self, Allocation, Image, Imported, SpecConstant, Stage, UsmKind};
+use urchin_hal::backend::{self, Allocation, Imported, ProgramBytes, SpecConstant, Stage, UsmKind};
 use urchin_hal::{Error, Result, bail, ensure, spirv};
 
 use crate::context::Context;
@@ -162,12 +162,12 @@ impl Module {
         }
     }
 
-    pub fn create(context: &Context, device: &Device, image: Image<'_>) -> Result<Self> {
-        let (Image::Il(code) | Image::Binary(code)) = image;
+    pub fn create(context: &Context, device: &Device, image: ProgramBytes<'_>) -> Result<Self> {
+        let (ProgramBytes::Il(code) | ProgramBytes::Binary(code)) = image;
         if !device.runs_kernels() {
             return Err(Error::unsupported("kernels on this device"));
         }
-        if matches!(image, Image::Il(_)) || spirv::is_spirv(code) {
+        if matches!(image, ProgramBytes::Il(_)) || spirv::is_spirv(code) {
             spirv::check(code)?;
         }
         Ok(Self { input: Some(Input::new(code.into(), "", &[])?), ..Self::empty(context, device) })

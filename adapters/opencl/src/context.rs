@@ -7,8 +7,8 @@ use std::sync::Arc;
 
 use urchin_abi::*;
 use urchin_hal::backend::{
-    self, Allocation, AllocationRequest, DeviceQueue, Image, Imported, Metadata, NativeBuffer,
-    NativeGraph, StreamOptions, UsmKind, downcast,
+    self, Allocation, AllocationRequest, DeviceQueue, Imported, Metadata, NativeBuffer,
+    NativeGraph, ProgramBytes, StreamOptions, UsmKind, downcast,
 };
 use urchin_hal::{Error, Result, ensure};
 use urchin_transfer::cpu;
@@ -239,7 +239,7 @@ impl backend::Context for Context {
     fn create_module(
         &self,
         device: &dyn backend::Device,
-        image: Image<'_>,
+        image: ProgramBytes<'_>,
         _metadata: &Metadata,
     ) -> Result<Box<dyn backend::Module>> {
         Ok(Box::new(Module::create(self, downcast(device)?, image)?))

@@ -4,7 +4,7 @@ use std::ffi::{CStr, CString};
 use std::ptr::{null, null_mut};
 
 use urchin_abi::*;
-use urchin_hal::backend::{self, Allocation, Image, SpecConstant, Stage, UsmKind};
+use urchin_hal::backend::{self, Allocation, ProgramBytes, SpecConstant, Stage, UsmKind};
 use urchin_hal::{Error, Result, bail, ensure, spirv};
 
 use crate::context::Context;
@@ -126,18 +126,18 @@ fn c_options(options: &str) -> Result<CString> {
 }
 
 impl Module {
-    pub fn create(context: &Context, device: &Device, image: Image<'_>) -> Result<Self> {
+    pub fn create(context: &Context, device: &Device, image: ProgramBytes<'_>) -> Result<Self> {
         let invalid = |error: Error| match error.driver_code() {
             CL_INVALID_VALUE => error.with_code(UR_RESULT_ERROR_INVALID_BINARY),
             _ => error,
         };
         let (program, stage, has_source) = match image {
-            Image::Binary(binary) if !spirv::is_spirv(binary) => {
+            ProgramBytes::Binary(binary) if !spirv::is_spirv(binary) => {
                 let program = Program::from_binary(context, device, binary).map_err(invalid)?;
                 let is_object = program.stage(device)? == Stage::Object;
                 (program, if is_object { Stage::Object } else { Stage::Source }, false)
             }
-            Image::Il(il) | Image::Binary(il) => {
+            ProgramBytes::Il(il) | ProgramBytes::Binary(il) => {
                 device.require_spirv()?;
                 (Program::from_spirv(context, il).map_err(invalid)?, Stage::Source, true)
             }

@@ -5,8 +5,8 @@ use std::any::Any;
 use urchin_abi::{ur_native_handle_t, ur_queue_flags_t};
 
 use super::{
-    Device, DeviceQueue, GraphBuilder, Image, Imported, Kernel, Marker, Metadata, Module,
-    NativeGraph, Stream, StreamOptions, no_native_handles,
+    Device, DeviceQueue, GraphBuilder, Imported, Kernel, Marker, Metadata, Module, NativeGraph,
+    ProgramBytes, Stream, StreamOptions, no_native_handles,
 };
 use crate::{Error, Result};
 
@@ -94,7 +94,7 @@ pub trait Context: Any + Send + Sync {
     fn create_module(
         &self,
         _device: &dyn Device,
-        _image: Image<'_>,
+        _code: ProgramBytes<'_>,
         _metadata: &Metadata,
     ) -> Result<Box<dyn Module>> {
         Err(Error::unsupported("kernels"))

@@ -27,7 +27,7 @@ pub use context::{Allocation, AllocationRequest, Context, NativeBuffer, UsmKind}
 pub use device::{Device, DeviceValue, Discovery, Partition, PeerSupport, Platform, PlatformInfo};
 pub use graph::{Graph, GraphBuilder, NativeGraph, Node};
 pub use program::{
-    Image, Kernel, KernelInfo, Launch, LaunchShape, Metadata, Module, SpecConstant, Stage,
+    Kernel, KernelInfo, Launch, LaunchShape, Metadata, Module, ProgramBytes, SpecConstant, Stage,
 };
 pub use stream::{DeviceQueue, Marker, Priority, Reached, Stream, StreamOptions, Work};
 use urchin_abi::{UR_RESULT_ERROR_INVALID_ARGUMENT, ur_native_handle_t};

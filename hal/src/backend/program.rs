@@ -10,7 +10,7 @@ use super::{Allocation, Arguments, no_native_handles};
 use crate::{Error, Result};
 
 #[derive(Clone, Copy, Debug)]
-pub enum Image<'a> {
+pub enum ProgramBytes<'a> {
     /// From `urProgramCreateWithIL`: SPIR-V, or PTX.
     Il(&'a [u8]),
     /// From `urProgramCreateWithBinary`.

@@ -11,7 +11,9 @@ pub use kernel::{Binding, Bindings, Kernel, Variant};
 pub use launch::{Launch, RecordedLaunch};
 use parking_lot::Mutex;
 use urchin_abi::*;
-use urchin_hal::backend::{Allocation, Image, Imported, Metadata, Module, SpecConstant, Stage};
+use urchin_hal::backend::{
+    Allocation, Imported, Metadata, Module, ProgramBytes, SpecConstant, Stage,
+};
 use urchin_hal::{Error, Result, bail, ensure, spirv};
 
 use super::context::Context;
@@ -49,30 +51,27 @@ impl Build {
 }
 
 impl Program {
-    /// Each image comes with its device's place in the context.
+    /// Each code comes with its device's place in the context.
     pub fn new(
         context: Arc<Context>,
-        images: &[(usize, Image<'_>)],
+        codes: &[(usize, ProgramBytes<'_>)],
         mut metadata: Metadata,
     ) -> Result<Arc<Self>> {
         let mut builds = vec![None; context.devices.len()];
-        for &(place, image) in images {
-            let module = context.backend.create_module(
-                &*context.devices[place].backend,
-                image,
-                &metadata,
-            )?;
+        for &(place, code) in codes {
+            let module =
+                context.backend.create_module(&*context.devices[place].backend, code, &metadata)?;
             builds[place] = Some(Build::new(module));
         }
-        if let Some((_, Image::Il(code) | Image::Binary(code))) = images.first() {
+        if let Some((_, ProgramBytes::Il(code) | ProgramBytes::Binary(code))) = codes.first() {
             for (name, limit) in spirv::group_limits(code) {
                 let items = limit.iter().fold(1usize, |items, &size| items.saturating_mul(size));
                 metadata.max_linear_group_size.entry(name.clone()).or_insert(items);
                 metadata.max_group_size.entry(name).or_insert(limit);
             }
         }
-        let il = match images.first() {
-            Some((_, Image::Il(il))) => il.to_vec(),
+        let il = match codes.first() {
+            Some((_, ProgramBytes::Il(il))) => il.to_vec(),
             _ => Vec::new(),
         };
         Ok(Self::of(context, builds, il, metadata))
