@@ -11,7 +11,7 @@ use urchin_hal::backend::{DeviceValue, Discovery};
 use urchin_hal::limits::Limits;
 use urchin_hal::memory::{Location, MemoryKind, Rows};
 use urchin_hal::transfer::{Fill, RectCopy, Transfer};
-use urchin_transfer::plan::{Action, Plan, Resources, Route};
+use urchin_transfer::plan::{Action, Plan, Resources, Route, Runs, StreamState};
 
 use crate::backend::Backend;
 use crate::output::Format;
@@ -34,6 +34,9 @@ pub struct Arguments {
     /// [default: the best one present]
     #[arg(long, short, global = true, ignore_case = true, env = "URCHIN_BACKEND")]
     backend: Option<Backend>,
+    /// What lies ahead of the transfer on its stream
+    #[arg(long, global = true, ignore_case = true, default_value = "busy")]
+    stream: Stream,
     #[command(subcommand)]
     request: Request,
 }
@@ -107,11 +110,24 @@ enum Memory {
     Pageable,
 }
 
+#[derive(Clone, Copy, ValueEnum)]
+enum Stream {
+    /// Nothing is in flight
+    Idle,
+    /// Urchin's own work is in flight
+    Busy,
+    /// Events of other streams, native commands or command buffers come first
+    Waiting,
+    /// The application has taken the native stream
+    Exposed,
+}
+
 #[derive(Serialize)]
 struct Explanation {
     backend: Backend,
     device: String,
     route: &'static str,
+    runs: &'static str,
     /// For a copy, the direction that the driver is told.
     copy_kind: Option<String>,
     /// Whether the driver's own fill or copy does it.
@@ -143,7 +159,7 @@ pub fn run(arguments: &Arguments, format: Format) -> anyhow::Result<ExitCode> {
     };
     let (backend, device, limits) = device(arguments.backend)?;
     let transfer = whole_patterns(transfer)?;
-    let plan = Plan::new(&transfer, &limits);
+    let plan = Plan::new(&transfer, &limits, &StreamState::ALL[arguments.stream as usize]);
     let mut steps = Vec::new();
     let resources = Resources { pattern: &pattern, host: 3 * ROOM, scratch: 4 * ROOM };
     let listed = plan.actions(&resources, &mut |action: Action<'_>| {
@@ -156,6 +172,11 @@ pub fn run(arguments: &Arguments, format: Format) -> anyhow::Result<ExitCode> {
         backend,
         device,
         route: plan.route().name(),
+        runs: match plan.runs() {
+            Runs::OnCpu | Runs::InCall => "on the calling thread",
+            Runs::Prepared if plan.is_host_work() => "on the host, in its turn",
+            Runs::OnDevice | Runs::Prepared => "on the device",
+        },
         copy_kind: match transfer {
             Transfer::Copy(copy) => Some(
                 format!("{:?} to {:?}", copy.src.start.kind, copy.dst.start.kind).to_lowercase(),
@@ -163,7 +184,7 @@ pub fn run(arguments: &Arguments, format: Format) -> anyhow::Result<ExitCode> {
             Transfer::Fill(_) => None,
         },
         native: matches!(plan.route(), Route::NativeFill(_) | Route::NativeCopy(_)),
-        extra_host_bytes: needs.seed + needs.staging,
+        extra_host_bytes: needs.seed + needs.staging + needs.ring,
         extra_device_bytes: needs.scratch,
         steps,
         more_steps: listed.is_err(),
@@ -237,6 +258,7 @@ impl fmt::Display for Explanation {
             self.route,
             if self.native { "native" } else { "emulated" }
         )?;
+        writeln!(f, "runs          {}", self.runs)?;
         if let Some(kind) = &self.copy_kind {
             writeln!(f, "copy kind     {kind}")?;
         }

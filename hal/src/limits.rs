@@ -14,6 +14,8 @@ pub struct Limits {
     /// Whether a driver copy with a pageable side, or between two host sides, may block its
     /// caller or touch its memory out of turn.
     pub host_copies_block: bool,
+    /// Whether the application's kernels may write pageable memory.
+    pub kernels_write_pageable: bool,
     /// Whether the driver's copies take shared memory for a host side, wherever its pages are.
     pub shared_is_host_side: bool,
     /// Whether a prefetch holds its caller until the stream has come to its end.

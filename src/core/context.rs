@@ -8,7 +8,8 @@ use urchin_abi::*;
 use urchin_hal::backend::{self, Imported, StreamOptions};
 use urchin_hal::transfer::Transfer;
 use urchin_hal::{Error, Result, ensure};
-use urchin_transfer::executor::{Executor, Outbox};
+use urchin_transfer::executor::{Executor, Ring};
+use urchin_transfer::plan::StreamState;
 
 use super::adapter::Adapter;
 use super::device::Device;
@@ -149,7 +150,8 @@ impl Context {
         let issued = command.issue(Target {
             stream: &*stream,
             executor: &executor,
-            outbox: &Outbox::default(),
+            ring: &Ring::default(),
+            state: StreamState::Exposed,
         });
         issued.and(stream.finish().map_err(|error| stream.settled(error)))?;
         self.spare_streams.lock().push((Arc::clone(device), stream));

@@ -174,6 +174,7 @@ impl Driver for Cuda {
             }),
             kernel_reach: MemoryKinds::USM,
             host_copies_block: true,
+            kernels_write_pageable: true,
             shared_is_host_side: false,
             prefetch_blocks: false,
             has_host_memory: true,

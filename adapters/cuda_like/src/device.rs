@@ -214,7 +214,8 @@ impl<D: Driver> Device for GpuDevice<D> {
     }
 
     fn limits(&self) -> Limits {
-        self.driver.limits(self.max_pitch)
+        let kernels_write_pageable = !matches!(self.attribute(Attribute::PageableAccess), Ok(0));
+        Limits { kernels_write_pageable, ..self.driver.limits(self.max_pitch) }
     }
 
     fn binary_targets(&self) -> &[&str] {

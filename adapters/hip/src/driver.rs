@@ -244,6 +244,7 @@ impl Driver for Hip {
             }),
             kernel_reach: self.compiler().map_or(MemoryKinds::NONE, |_| MemoryKinds::USM),
             host_copies_block: true,
+            kernels_write_pageable: true,
             shared_is_host_side: true,
             prefetch_blocks: true,
             has_host_memory: true,

@@ -107,6 +107,7 @@ impl Device for HostDevice {
             copy_2d: None,
             kernel_reach: MemoryKinds::NONE,
             host_copies_block: true,
+            kernels_write_pageable: true,
             shared_is_host_side: false,
             prefetch_blocks: false,
             has_host_memory: true,

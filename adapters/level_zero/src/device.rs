@@ -259,6 +259,7 @@ impl backend::Device for Device {
             }),
             kernel_reach: if self.runs_kernels() { reach } else { MemoryKinds::NONE },
             host_copies_block: true,
+            kernels_write_pageable: self.access.sharedSystemAllocCapabilities != 0,
             shared_is_host_side: false,
             prefetch_blocks: false,
             has_host_memory: reach.contains(MemoryKind::Host),

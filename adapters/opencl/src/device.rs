@@ -231,6 +231,7 @@ impl backend::Device for Device {
             kernel_reach: if self.has_compiler { self.reach } else { MemoryKinds::NONE },
             // Intel's GPU driver stages pageable memory inside the call, and waits for a download.
             host_copies_block: is_gpu,
+            kernels_write_pageable: self.reach.contains(MemoryKind::Pageable),
             shared_is_host_side: false,
             prefetch_blocks: false,
             has_host_memory: self.has_usm(UsmKind::Host),

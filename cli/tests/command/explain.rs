@@ -22,6 +22,19 @@ fn tells_a_native_fill_from_an_emulated_one() {
 }
 
 #[test]
+fn the_route_follows_the_streams_state() {
+    for (arguments, route, runs) in [
+        ("--from malloc", "ring-upload", "on the device"),
+        ("--from malloc --stream waiting", "native-copy", "on the host, in its turn"),
+        ("--to malloc --stream IDLE", "ring-download", "on the calling thread"),
+        ("--to malloc --stream exposed", "native-copy", "on the host, in its turn"),
+    ] {
+        let plan = json(&mut urchin(Target::SimCuda, &format!("explain copy -w 64 {arguments}")));
+        assert_eq!((&plan["route"], &plan["runs"]), (&route.into(), &runs.into()), "{arguments}");
+    }
+}
+
+#[test]
 fn names_a_copys_kind_and_its_steps() {
     let text = urchin(Target::SimHip("5.7.1"), "explain copy --size 1M --from pinned").succeeds();
     assert!(

@@ -8,7 +8,8 @@ use urchin_abi::ur_command_t;
 use urchin_hal::Result;
 use urchin_hal::backend::{Stream, Work};
 use urchin_hal::transfer::{RectCopy, Transfer};
-use urchin_transfer::executor::{Executor, Outbox, Prepared, Progress};
+use urchin_transfer::executor::{Executor, Prepared, Progress, Ring};
+use urchin_transfer::plan::{Runs, StreamState};
 
 use super::Completion;
 use crate::core::memory::reclaiming;
@@ -29,7 +30,9 @@ pub struct Order {
 pub struct Target<'a> {
     pub stream: &'a dyn Stream,
     pub executor: &'a Executor,
-    pub outbox: &'a Outbox,
+    pub ring: &'a Ring,
+    /// The stream's state, unless it is idle.
+    pub state: StreamState,
 }
 
 /// A checked request that still borrows from its caller. Most never become a [`Command`].
@@ -37,11 +40,6 @@ pub struct Target<'a> {
 /// Checks have shown its memory to be live, and a free waits for the queue: that is what lets
 /// these safe methods issue it.
 pub trait Request {
-    /// Does all of it on this thread, if that is the quickest way. The stream has no work.
-    fn try_in_caller(&self, _executor: &Executor) -> bool {
-        false
-    }
-
     /// Issues it if that needs no capture and no wait for earlier work. `idle`: there is none.
     fn try_issue(&self, target: Target<'_>, idle: bool) -> Option<Result<Progress>>;
 
@@ -79,27 +77,25 @@ pub trait Command: Send + Sync {
 }
 
 impl Request for Transfer<'_> {
-    #[inline(always)]
-    fn try_in_caller(&self, executor: &Executor) -> bool {
-        // SAFETY: a request's memory is live, and the stream has no work; see the trait.
-        unsafe { executor.try_in_caller(self) }
-    }
-
     #[inline]
     fn try_issue(&self, target: Target<'_>, idle: bool) -> Option<Result<Progress>> {
-        // SAFETY: a request's memory stays live, and the timeline keeps what it holds.
-        unsafe { target.executor.try_run(self, (target.stream, target.outbox), idle) }
+        let Target { stream, executor, ring, state } = target;
+        let plan = executor.plan(self, if idle { StreamState::Idle } else { state }, stream, ring);
+        // SAFETY: a request's memory stays live; see the trait.
+        (plan.runs() != Runs::Prepared)
+            .then(|| unsafe { executor.issue(&plan, self, stream, ring) })
     }
 
     fn capture(&self, executor: &Executor) -> Result<Arc<dyn Command>> {
-        Ok(Arc::new(reclaiming(|| executor.prepare(self))?))
+        Ok(Arc::new(reclaiming(|| executor.prepare(self, None))?))
     }
 }
 
 impl Command for Prepared {
     fn issue(&self, target: Target<'_>) -> Result<()> {
+        let ring = (target.state != StreamState::Exposed).then_some(target.ring);
         // SAFETY: a request's memory stays live; see `Request`.
-        unsafe { target.executor.run(self, target.stream) }
+        unsafe { target.executor.run(self, target.stream, ring) }.map(drop)
     }
 
     fn is_host_work(&self) -> bool {
@@ -124,10 +120,6 @@ pub struct Slices {
 }
 
 impl Request for Slices {
-    fn try_in_caller(&self, executor: &Executor) -> bool {
-        self.count == 1 && Transfer::Copy(self.first).try_in_caller(executor)
-    }
-
     fn try_issue(&self, target: Target<'_>, idle: bool) -> Option<Result<Progress>> {
         (self.count == 1).then(|| Transfer::Copy(self.first).try_issue(target, idle))?
     }

@@ -21,6 +21,7 @@ use urchin_abi::*;
 use urchin_hal::backend::{DeviceQueue, Priority, Stream, StreamOptions};
 use urchin_hal::{Result, clock};
 use urchin_transfer::executor::Progress;
+use urchin_transfer::plan::StreamState;
 
 use super::context::Context;
 use super::device::Device;
@@ -150,20 +151,10 @@ impl Queue {
         let device_waits = timeline.device_waits(&order.waits)?;
         let state = timeline.state.lock();
         if let (None, Some(waits)) = (state.turn, &device_waits) {
-            let in_caller = |idle| idle && request.try_in_caller(&timeline.executor);
-            // Its end needs no marker of the driver's, which would cost far more than the work.
-            if tracking != Tracking::Timed
-                && in_caller(waits.is_empty() && timeline.is_known_idle(&state))
-            {
-                let done = || Completion::of_nothing(timeline.source(state.submitted));
-                return Ok((tracking == Tracking::Tracked).then(done));
-            }
             let issue = |target: Target<'_>, idle| {
-                if in_caller(idle) {
-                    Some(Ok(Progress::Done))
-                } else {
-                    request.try_issue(target, idle)
-                }
+                let is_waiting = !waits.is_empty() && target.state == StreamState::Busy;
+                let state = if is_waiting { StreamState::Waiting } else { target.state };
+                request.try_issue(Target { state, ..target }, idle)
             };
             if let Some(result) = timeline.issue_now(state, waits, tracking, None, issue) {
                 return result;

@@ -5,13 +5,16 @@
 
 use std::collections::VecDeque;
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 
 use parking_lot::{Condvar, Mutex, MutexGuard};
 use urchin_abi::*;
 use urchin_hal::backend::Reached;
 use urchin_hal::limits::Processor;
 use urchin_hal::{Error, Result, ensure};
-use urchin_transfer::executor::{Executor, Outbox, Progress};
+use urchin_transfer::executor::{Executor, Progress, Ring};
+use urchin_transfer::plan::StreamState;
 
 use super::backlog::Entry;
 use super::command::{Command, Dependencies, Nothing, Request, Target};
@@ -25,7 +28,8 @@ pub struct Timeline {
     pub executor: Arc<Executor>,
     /// On the host backend a command that has been issued is done.
     is_synchronous: bool,
-    outbox: Outbox,
+    ring: Ring,
+    has_no_ring: AtomicBool,
     pub lane: Arc<Lane>,
 }
 
@@ -84,13 +88,15 @@ pub(super) type Locked<'a> = MutexGuard<'a, State>;
 impl Timeline {
     pub fn new(lane: Arc<Lane>, executor: Arc<Executor>) -> Arc<Self> {
         let is_synchronous = executor.limits().processor == Processor::Host;
-        let (state, progressed, outbox) = Default::default();
-        Arc::new(Self { state, progressed, executor, is_synchronous, outbox, lane })
+        let (state, progressed, ring, has_no_ring) = Default::default();
+        Arc::new(Self { state, progressed, executor, is_synchronous, ring, has_no_ring, lane })
     }
 
     #[inline]
     pub(super) fn target(&self) -> Target<'_> {
-        Target { stream: &*self.lane.stream, executor: &self.executor, outbox: &self.outbox }
+        let state =
+            if self.has_no_ring.load(Relaxed) { StreamState::Exposed } else { StreamState::Busy };
+        Target { stream: &*self.lane.stream, executor: &self.executor, ring: &self.ring, state }
     }
 
     pub(super) fn source(&self, number: u64) -> Source {
@@ -105,19 +111,11 @@ impl Timeline {
             return None;
         }
         let idle = self.is_known_idle(&state);
-        // Work that is done on return leaves nothing in the order, and so takes no number.
-        if idle && request.try_in_caller(&self.executor) {
-            return Some(Ok(()));
-        }
         let result = request.try_issue(self.target(), idle)?;
         let number = self.count_issued(&mut state);
         match result {
             Ok(Progress::Issued) => {}
             Ok(Progress::Done) => self.lane.pass_latest(number),
-            Ok(Progress::Holding(memory)) => {
-                let (until, _waits) = (self.mark(number), Dependencies::new());
-                self.hold(state, Held { until, _memory: Some(memory), _waits });
-            }
             Err(error) => return Some(Err(error)),
         }
         Some(Ok(()))
@@ -149,12 +147,10 @@ impl Timeline {
         let number = self.count_issued(&mut state);
         let result = marks
             .map(|marks| Ok(marks?.map(|marks| Completion::issued(self.source(number), marks))));
-        let mut memory: Option<Arc<dyn Send + Sync>> = kept.map(|command| command as _);
-        match progress {
-            // A timed command has yet to reach its marker.
-            Progress::Done if tracking != Tracking::Timed => self.lane.pass_latest(number),
-            Progress::Holding(columns) => memory = Some(columns),
-            _ => {}
+        let memory: Option<Arc<dyn Send + Sync>> = kept.map(|command| command as _);
+        // A timed command has yet to reach its marker.
+        if progress == Progress::Done && tracking != Tracking::Timed {
+            self.lane.pass_latest(number);
         }
         if holds || memory.is_some() {
             let until = match &result {
@@ -306,7 +302,7 @@ impl Timeline {
     }
 
     pub fn expose(&self) {
-        self.outbox.close();
+        self.has_no_ring.store(true, Relaxed);
         self.state.lock().is_exposed = true;
     }
 

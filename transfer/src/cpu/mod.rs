@@ -129,7 +129,7 @@ pub unsafe fn pack(chunk: &RectCopy, whole: &RectCopy) {
 
 /// Starts to fetch the lines that a later fill or [`pack`] of this size would write in the cache.
 #[inline]
-pub fn claim(address: usize, size: usize) {
+pub fn prefetch_to_write(address: usize, size: usize) {
     if size <= STREAMING_MIN {
         (address..address + size).step_by(LINE).for_each(lines::prefetch_to_write);
     }

@@ -18,13 +18,13 @@ impl OwnKernels {
     }
 
     #[inline]
-    pub fn are_loaded(&self) -> bool {
-        self.verdict.get() == Some(&true)
+    pub fn are_ready(&self) -> bool {
+        self.verdict.get() == Some(&true) || self.load()
     }
 
     /// A compiler that refuses them is not asked again. A lack of memory may pass.
     #[cold]
-    pub fn load(&self) -> bool {
+    fn load(&self) -> bool {
         if let Some(verdict) = self.verdict.get() {
             return *verdict;
         }

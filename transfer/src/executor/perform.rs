@@ -1,12 +1,12 @@
 //! Does a plan's actions, on the stream and on the CPU.
 
+use super::Progress;
 use super::prepared::Memory;
 use crate::cpu;
 use crate::plan::{Action, Plan, Resources, Route, Staged};
 use urchin_hal::Result;
 use urchin_hal::backend::{Marker, Stream, Work};
 use urchin_hal::memory::MemoryKind;
-use urchin_hal::step::Step;
 use urchin_hal::transfer::{RectCopy, Transfer};
 
 /// # Safety
@@ -23,34 +23,28 @@ pub(super) unsafe fn on_cpu(transfer: &Transfer<'_>) {
 
 /// The whole copy, if the plan is a staged download.
 #[inline]
-fn unpacked_by(plan: &Plan) -> Option<&RectCopy> {
+fn staged_download(plan: &Plan) -> Option<&RectCopy> {
     let Route::StagedCopy(Staged { copy, .. }) = plan.route() else { return None };
     matches!(copy.dst.start.kind, MemoryKind::Host | MemoryKind::Pageable).then_some(copy)
 }
 
+/// Does one of a plan's CPU actions, with the kind of stores that suits the bytes' next reader.
+///
 /// # Safety
 /// As for [`on_cpu`].
+#[inline]
 unsafe fn on_cpu_for(plan: &Plan, transfer: &Transfer<'_>) {
     // SAFETY: the caller vouches for the memory.
     unsafe {
         match (plan.route(), transfer) {
-            (Route::StagedCopy(staged), Transfer::Copy(chunk)) => match unpacked_by(plan) {
+            (Route::StagedCopy(staged), Transfer::Copy(chunk)) => match staged_download(plan) {
                 Some(whole) => cpu::copy_chunk(chunk, whole),
                 None => cpu::pack(chunk, &staged.copy),
             },
+            (Route::RingUpload(_), Transfer::Copy(copy)) => cpu::pack(copy, copy),
             _ => on_cpu(transfer),
         }
     }
-}
-
-/// Submits a plan's only step, which a driver may have begun although it fails.
-///
-/// # Safety
-/// The memory that it names stays allocated until it is done.
-#[inline(always)]
-pub(super) unsafe fn submit_alone(step: Step<'_>, stream: &dyn Stream) -> Result<()> {
-    // SAFETY: the caller keeps the memory.
-    unsafe { stream.submit(&Work::Step(step)) }.map_err(|error| stream.settled(error))
 }
 
 /// Does a plan's actions. `idle` says that the stream has nothing in flight.
@@ -64,9 +58,9 @@ pub(super) unsafe fn perform(
     memory: &Memory,
     stream: &dyn Stream,
     mut idle: bool,
-) -> Result<()> {
+) -> Result<Progress> {
     let mut marks: [Option<Box<dyn Marker>>; Staged::BUFFERS] = Default::default();
-    let mut unpacked = unpacked_by(plan);
+    let mut unpacked = staged_download(plan);
     let outcome = plan.actions(resources, &mut |action: Action<'_>| {
         match action {
             Action::Submit(step) => {
@@ -74,8 +68,15 @@ pub(super) unsafe fn perform(
                 // SAFETY: the caller keeps the memory.
                 unsafe { stream.submit(&Work::Step(step)) }?;
             }
-            // SAFETY: a plan gives the CPU only memory that it reaches, after waiting for its users.
-            Action::Cpu(transfer) => unsafe { on_cpu_for(plan, &transfer) },
+            Action::Cpu(transfer) => {
+                // SAFETY: a plan gives the CPU only memory that it reaches and nothing else uses.
+                unsafe { on_cpu_for(plan, &transfer) };
+                if matches!(plan.route(), Route::RingFill(_) | Route::RingUpload(_)) {
+                    // Prefetches the next slot's cache lines while the driver's call runs.
+                    let size = plan.needs().ring;
+                    cpu::prefetch_to_write(resources.host + size, size);
+                }
+            }
             Action::Drain if idle => {}
             Action::Drain => {
                 stream.finish()?;
@@ -95,16 +96,16 @@ pub(super) unsafe fn perform(
         Ok(())
     });
     if outcome.is_err() {
-        settle(stream, [memory]);
+        wait_or_leak(stream, memory);
     }
-    outcome
+    outcome.map(|()| if plan.ends_complete() { Progress::Done } else { Progress::Issued })
 }
 
 /// Waits for the steps of a plan that failed halfway, so that their memory can be released.
 #[cold]
-pub(super) fn settle<'a>(stream: &dyn Stream, memory: impl IntoIterator<Item = &'a Memory>) {
+fn wait_or_leak(stream: &dyn Stream, memory: &Memory) {
     if let Err(error) = stream.settle() {
         log::warn!("a failed transfer could not be waited for, so its memory is kept: {error}");
-        memory.into_iter().for_each(Memory::abandon);
+        memory.leak();
     }
 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use smallvec::SmallVec;
 use urchin_abi::{UR_RESULT_ERROR_INVALID_OPERATION, UR_RESULT_ERROR_OUT_OF_HOST_MEMORY};
 
-use super::pool::Block;
+use super::slabs::Block;
 use crate::plan::{Action, Plan, Resources};
 use urchin_hal::step::{KernelPattern, Step};
 use urchin_hal::{Error, Result, bail};
@@ -32,9 +32,21 @@ pub(super) enum HostMemory {
 }
 
 impl Prepared {
-    /// Whether running it waits for the stream or works on the CPU. It is then complete on return.
+    /// Whether running it may wait for the stream, or does the transfer on the CPU.
     pub fn is_host_work(&self) -> bool {
         self.plan.is_host_work()
+    }
+
+    /// Whether it is host work that takes microseconds once the stream is idle.
+    pub fn is_short(&self) -> bool {
+        self.plan.is_short()
+    }
+
+    /// The bytes of pattern, heap, pinned and device memory that it keeps while it lives.
+    pub fn held_bytes(&self) -> usize {
+        let pattern = if self.pattern.spilled() { self.pattern.len() } else { 0 };
+        let host = self.memory.host.as_ref().map_or(0, HostMemory::size);
+        pattern + host + self.memory.scratch.as_ref().map_or(0, |block| block.size)
     }
 
     /// Whether it must be kept until the stream has passed it.
@@ -72,13 +84,13 @@ impl Memory {
     }
 
     /// Keeps all of it from being freed or reused, ever.
-    pub fn abandon(&self) {
+    pub fn leak(&self) {
         match &self.host {
-            Some(HostMemory::Pinned(block)) => block.abandon(),
+            Some(HostMemory::Pinned(block)) => block.leak(),
             Some(HostMemory::Heap(bytes, _)) => std::mem::forget(bytes.clone()),
             None => {}
         }
-        self.scratch.iter().for_each(Block::abandon);
+        self.scratch.iter().for_each(Block::leak);
     }
 }
 
@@ -95,10 +107,17 @@ impl HostMemory {
             Self::Heap(_, address) => *address,
         }
     }
+
+    fn size(&self) -> usize {
+        match self {
+            Self::Pinned(block) => block.size,
+            Self::Heap(bytes, _) => bytes.capacity(),
+        }
+    }
 }
 
 /// Copies a pattern, of any size that a caller may give, without aborting.
-pub(super) fn capture(pattern: &[u8]) -> Result<SmallVec<[u8; KernelPattern::MAX_INLINE]>> {
+pub(super) fn copy_pattern(pattern: &[u8]) -> Result<SmallVec<[u8; KernelPattern::MAX_INLINE]>> {
     if pattern.len() <= KernelPattern::MAX_INLINE {
         return Ok(SmallVec::from_slice(pattern));
     }

@@ -20,8 +20,8 @@ pub const fn in_caller_max(processor: Processor) -> usize {
     }
 }
 
-/// So is a fill of up to this many repeats. Its pattern is then read in place, where a copy for a
-/// worker would add 4% or more: a CPU writes new memory at less than half its speed.
+/// Fills of at most this many repeats also run on the calling thread, which reads the pattern in
+/// place. Copying the pattern for a worker would add 4% or more.
 pub const IN_CALLER_REPEATS: usize = 64;
 
 /// The longest pattern for which the driver's fill runs at the speed of the memory. GPUs have
@@ -47,20 +47,13 @@ pub const fn slow_native_fill_max(processor: Processor) -> usize {
 /// upload and a launch.
 pub const SEED: usize = 8 * KIB;
 
-/// Up to here the caller packs a pageable upload into its stream's outbox, which spares it a
-/// worker and two waits. The driver's own call holds its caller as long. A download on an idle
-/// stream stops there too, and is sooner done than through the driver's own staging.
-pub const OUTBOX_MAX: usize = MIB;
+/// Transfers of up to this size pass through the stream's ring. That spares an upload a worker
+/// and two waits, and holds its caller no longer than the driver's own call would. A download ends
+/// sooner than through the driver's own staging.
+pub const RING_MAX: usize = MIB;
 
-/// From this period on, a fill on an idle stream is done column by column. The device then works
-/// while most of the pattern is copied, for an upload and a launch more with each column.
-pub const COLUMNS_MIN: usize = 512 * KIB;
-
-/// The device waits for the first column, so that is short. Each next one is four times as long.
-pub const FIRST_COLUMN: usize = 192 * KIB;
-
-/// A longer column hides no more of the cost of its calls.
-pub const COLUMN_MAX: usize = 3 * MIB;
+/// Host work of up to this size takes a few microseconds, less than waking a worker for it.
+pub const SHORT_MAX: usize = 64 * KIB;
 
 /// Between pinned and device memory, rows this wide go to the copy engine, which has the better
 /// peak rate but pays for each row. Narrower ones go to the kernel.

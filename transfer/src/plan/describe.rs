@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use super::{Action, Area, Plan, Route};
+use super::{Action, Area, Plan, Route, ViaRing};
 use urchin_hal::describe;
 use urchin_hal::transfer::{Fill, Transfer};
 
@@ -15,10 +15,13 @@ impl Route {
             Self::InlineFill(_) => "kernel-fill",
             Self::ResidentFill(_) => "resident-kernel-fill",
             Self::DoublingFill(_) => "doubling-fill",
+            Self::RingFill(_) => "ring-fill",
             Self::CpuCopy(_) => "cpu-copy",
             Self::NativeCopy(_) => "native-copy",
             Self::KernelCopy(_) => "kernel-copy",
             Self::StagedCopy(_) => "staged-copy",
+            Self::RingUpload(_) => "ring-upload",
+            Self::RingDownload(_) => "ring-download",
             Self::Skip(_) => "skipped-overlapping-copy",
         }
     }
@@ -32,10 +35,13 @@ impl Display for Plan {
             | Route::NativeFill(area)
             | Route::InlineFill(area)
             | Route::ResidentFill(area)
-            | Route::DoublingFill(area) => area.fmt(f),
+            | Route::DoublingFill(area)
+            | Route::RingFill(area) => area.fmt(f),
             Route::CpuCopy(copy)
             | Route::NativeCopy(copy)
             | Route::KernelCopy(copy)
+            | Route::RingUpload(ViaRing { copy, .. })
+            | Route::RingDownload(ViaRing { copy, .. })
             | Route::Skip(copy) => copy.fmt(f),
             Route::StagedCopy(staged) => {
                 let (count, size) = (staged.chunk_count(), staged.buffer_size());

@@ -10,7 +10,8 @@ use urchin_hal::transfer::RectCopy;
 pub(super) fn needs(area: &Area, limits: &Limits) -> Needs {
     let seed = seed_len(area);
     let upload = upload(area, Location { address: 0, kind: host_kind(limits) });
-    Needs { seed, staging: 0, scratch: if stops_in_scratch(&upload, limits) { seed } else { 0 } }
+    let scratch = if stops_in_scratch(&upload, limits) { seed } else { 0 };
+    Needs { seed, scratch, ..Needs::default() }
 }
 
 /// The bytes that are uploaded: whole repeats of a long row, or enough short rows for one repeat.

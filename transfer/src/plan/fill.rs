@@ -15,15 +15,14 @@ pub struct Area {
     pub dst: Rows,
     pub width: usize,
     pub height: usize,
-    /// The pattern's shortest period.
+    /// The length of the pattern's prefix that repeats.
     pub period: usize,
 }
 
 impl Area {
     #[inline]
-    fn of(fill: &Fill<'_>) -> Self {
-        let Fill { dst, width, height, pattern } = *fill;
-        let period = shortest_period(pattern);
+    pub(super) fn of(fill: &Fill<'_>, period: usize) -> Self {
+        let Fill { dst, width, height, .. } = *fill;
         if height > 1 && dst.pitch != width {
             return Self { dst, width, height, period };
         }
@@ -39,7 +38,7 @@ impl Area {
 
 #[inline]
 pub(super) fn route(fill: &Fill<'_>, limits: &Limits) -> Route {
-    let area = Area::of(fill);
+    let area = Area::of(fill, shortest_period(fill.pattern));
     let kind = area.dst.start.kind;
     if limits.processor == Processor::Host || kind == MemoryKind::Pageable {
         return Route::CpuFill(area);

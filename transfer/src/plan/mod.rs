@@ -1,9 +1,9 @@
-//! The planner: a transfer and a device's limits become a list of actions. It needs no device.
+//! The planner: a transfer, a device's limits and a stream's state become a list of actions. It
+//! needs no device.
 //!
-//! [`Plan::new`] picks a [`Route`], [`Plan::needs`] says what memory that takes, and
-//! [`Plan::actions`] spells it out one action at a time. None of them allocates.
+//! [`Plan::new`] picks a [`Route`] and where that [`Runs`], [`Plan::needs`] says what memory it
+//! takes, and [`Plan::actions`] spells it out one action at a time. None of them allocates.
 
-mod columns;
 mod copy;
 pub mod crossover;
 mod describe;
@@ -11,16 +11,19 @@ mod doubling;
 mod fill;
 mod native;
 mod period;
+mod ring;
+mod situation;
 mod staging;
 
-pub use columns::Columns;
 pub use fill::Area;
 pub use period::shortest_period;
+pub use ring::ViaRing;
+pub use situation::{Runs, Situation, StreamState};
 pub use staging::Staged;
 
 use urchin_hal::Result;
 use urchin_hal::limits::{Limits, Processor};
-use urchin_hal::memory::{Location, MemoryKind};
+use urchin_hal::memory::{Location, MemoryKind, MemoryKinds};
 use urchin_hal::step::{KernelPattern, Step};
 use urchin_hal::transfer::{Fill, RectCopy, Transfer};
 
@@ -29,6 +32,7 @@ use urchin_hal::transfer::{Fill, RectCopy, Transfer};
 pub struct Plan {
     limits: Limits,
     route: Route,
+    runs: Runs,
 }
 
 /// A way to do a transfer. Dense rectangles have become single rows.
@@ -42,10 +46,14 @@ pub enum Route {
     ResidentFill(Area),
     /// An upload of the first bytes, then copies of what is already there.
     DoublingFill(Area),
+    /// The CPU fills a slot of the ring, and the driver uploads that.
+    RingFill(Area),
     CpuCopy(RectCopy),
     NativeCopy(RectCopy),
     KernelCopy(RectCopy),
     StagedCopy(Staged),
+    RingUpload(ViaRing),
+    RingDownload(ViaRing),
     /// An overlapping copy that only the driver could do. Its result is unspecified and drivers
     /// forbid it, so the destination stays as it is.
     Skip(RectCopy),
@@ -60,6 +68,8 @@ pub struct Needs {
     pub staging: usize,
     /// Device memory, aligned to 16 bytes.
     pub scratch: usize,
+    /// A slot in the stream's ring of pinned memory.
+    pub ring: usize,
 }
 
 /// What a plan works with. Only the parts that it [`Needs`] are looked at.
@@ -67,12 +77,12 @@ pub struct Needs {
 pub struct Resources<'a> {
     /// At least the first [`Plan::pattern_len`] bytes of the pattern.
     pub pattern: &'a [u8],
-    /// The seed or the staging memory, of the kind [`Plan::host_kind`].
+    /// The seed, the staging memory or the slot in the ring, of the kind [`Plan::host_kind`].
     pub host: usize,
     pub scratch: usize,
 }
 
-/// One thing to do. Only a plan that [is host work](Plan::is_host_work) has more than steps.
+/// One thing to do. Only a plan that [is host work](Plan::is_host_work) waits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Action<'a> {
     Submit(Step<'a>),
@@ -92,13 +102,66 @@ pub trait Sink: FnMut(Action<'_>) -> Result<()> {}
 impl<F: FnMut(Action<'_>) -> Result<()>> Sink for F {}
 
 impl Plan {
-    #[inline]
-    pub fn new(transfer: &Transfer<'_>, limits: &Limits) -> Self {
+    #[inline(always)]
+    pub fn new(transfer: &Transfer<'_>, limits: &Limits, situation: &impl Situation) -> Self {
+        if situation.state() == StreamState::Idle
+            && let Some(runs) = situation::on_calling_cpu(transfer, limits)
+        {
+            let route = match transfer {
+                Transfer::Fill(fill) => Route::CpuFill(Area::of(fill, fill.pattern.len())),
+                Transfer::Copy(copy) => Route::CpuCopy(copy::join_dense_rows(copy)),
+            };
+            return Self { limits: *limits, route, runs };
+        }
+        let plan = Self::fastest(transfer, limits, situation);
+        if plan.launches_kernels() && !situation.has_kernels() {
+            return Self::without_kernels(transfer, limits, situation);
+        }
+        plan
+    }
+
+    #[inline(always)]
+    fn fastest(transfer: &Transfer<'_>, limits: &Limits, situation: &impl Situation) -> Self {
         let route = match transfer {
             Transfer::Fill(request) => fill::route(request, limits),
             Transfer::Copy(request) => copy::route(request, limits),
         };
-        Self { limits: *limits, route }
+        let route = ring::improve(&route, limits, situation).unwrap_or(route);
+        let mut plan = Self { limits: *limits, route, runs: Runs::Prepared };
+        plan.runs = plan.choose_runs(situation.state());
+        plan
+    }
+
+    #[cold]
+    fn without_kernels(
+        transfer: &Transfer<'_>,
+        limits: &Limits,
+        situation: &impl Situation,
+    ) -> Self {
+        Self::fastest(transfer, &Limits { kernel_reach: MemoryKinds::NONE, ..*limits }, situation)
+    }
+
+    #[inline(always)]
+    fn choose_runs(&self, state: StreamState) -> Runs {
+        if !self.is_host_work() {
+            let holds_seed = matches!(self.route, Route::ResidentFill(_) | Route::DoublingFill(_));
+            return if holds_seed { Runs::Prepared } else { Runs::OnDevice };
+        }
+        // The caller is held up only as long as the driver's own copy would hold it.
+        let most = match self.route {
+            Route::NativeCopy(_) | Route::StagedCopy(_) | Route::RingDownload(_) => {
+                crossover::COPY_IN_CALLER_MAX
+            }
+            Route::CpuCopy(_) => crossover::in_caller_max(self.limits.processor),
+            _ => 0,
+        };
+        let is_in_call = state == StreamState::Idle && self.route.cpu_cost() <= most;
+        if is_in_call { Runs::InCall } else { Runs::Prepared }
+    }
+
+    #[inline]
+    pub fn runs(&self) -> Runs {
+        self.runs
     }
 
     pub fn route(&self) -> &Route {
@@ -117,7 +180,10 @@ impl Plan {
     /// How much of the pattern the actions themselves carry.
     pub fn pattern_len(&self) -> usize {
         match self.route {
-            Route::CpuFill(area) | Route::NativeFill(area) | Route::InlineFill(area) => area.period,
+            Route::CpuFill(area)
+            | Route::NativeFill(area)
+            | Route::InlineFill(area)
+            | Route::RingFill(area) => area.period,
             _ => 0,
         }
     }
@@ -132,6 +198,10 @@ impl Plan {
             }
             Route::DoublingFill(area) => doubling::needs(area, &self.limits),
             Route::StagedCopy(staged) => staged.needs(),
+            Route::RingFill(area) => Needs { ring: area.width, ..Needs::default() },
+            Route::RingUpload(ViaRing { copy, .. }) | Route::RingDownload(ViaRing { copy, .. }) => {
+                Needs { ring: copy.width * copy.height, ..Needs::default() }
+            }
             _ => Needs::default(),
         }
     }
@@ -141,98 +211,51 @@ impl Plan {
     pub fn launches_kernels(&self) -> bool {
         match self.route {
             Route::InlineFill(_) | Route::ResidentFill(_) | Route::KernelCopy(_) => true,
-            Route::StagedCopy(_) => {
-                let mut launches = false;
-                let _ = self.actions(&Resources::default(), &mut |action: Action<'_>| {
-                    launches |= matches!(action, Action::Submit(Step::CopyKernel(_)));
-                    Ok(())
-                });
-                launches
-            }
+            Route::RingUpload(via) | Route::RingDownload(via) => via.by_kernel,
+            Route::StagedCopy(staged) => staged.launches_kernels(&self.limits),
             _ => false,
         }
     }
 
-    /// Whether it waits for the stream or works on the CPU. If so, it is complete when its
-    /// actions end.
+    /// Whether it may wait for the stream, or does the transfer on the CPU.
     #[inline]
     pub fn is_host_work(&self) -> bool {
         let blocks = |dst, src| driver_blocks(dst, src, &self.limits);
         match &self.route {
-            Route::CpuFill(_) | Route::CpuCopy(_) | Route::StagedCopy(_) => true,
+            Route::CpuFill(_)
+            | Route::CpuCopy(_)
+            | Route::StagedCopy(_)
+            | Route::RingDownload(_) => true,
             Route::NativeCopy(copy) => blocks(copy.dst.start.kind, copy.src.start.kind),
             Route::ResidentFill(_) => blocks(MemoryKind::Device, self.host_kind()),
             Route::DoublingFill(area) => blocks(area.dst.start.kind, self.host_kind()),
-            Route::NativeFill(_) | Route::InlineFill(_) | Route::KernelCopy(_) | Route::Skip(_) => {
-                false
-            }
+            Route::NativeFill(_)
+            | Route::InlineFill(_)
+            | Route::RingFill(_)
+            | Route::KernelCopy(_)
+            | Route::RingUpload(_)
+            | Route::Skip(_) => false,
         }
     }
 
-    /// Whether it is a copy that may hold its caller up, as the driver's own call would.
+    /// Whether the transfer, and all before it on the stream, is complete when the actions end.
+    ///
+    /// That holds for all host work but the driver's own upload. Nothing on the host depends on
+    /// an upload's end, and a wait for it would last through other streams' transfers.
     #[inline]
-    pub fn is_short_copy(&self) -> bool {
-        matches!(&self.route, Route::NativeCopy(copy) | Route::StagedCopy(Staged { copy, .. })
-            if cpu_cost(copy.width, copy.height) <= crossover::COPY_IN_CALLER_MAX)
+    pub fn ends_complete(&self) -> bool {
+        let is_native_upload =
+            matches!(&self.route, Route::NativeCopy(copy) if !is_host_side(copy.dst.start.kind));
+        self.is_host_work() && !is_native_upload
     }
 
-    /// What is left of it on an idle stream. The driver's own copy then has nothing to wait for,
-    /// and its end matters only if a later command's caller may read what it writes. The wait would
-    /// last through other streams' transfers.
-    pub fn on_idle_stream(mut self) -> Self {
-        if matches!(&self.route, Route::NativeCopy(copy) if !is_host_side(copy.dst.start.kind)) {
-            self.limits.host_copies_block = false;
-        }
-        self
+    /// Whether it is host work that takes microseconds once the stream is idle.
+    pub fn is_short(&self) -> bool {
+        self.is_host_work() && self.route.cpu_cost() <= crossover::SHORT_MAX
     }
 
-    /// Whether it is the driver's own copy out of a device's memory.
-    #[inline]
-    fn is_native_download(&self) -> bool {
-        matches!(&self.route, Route::NativeCopy(copy) if !is_host_side(copy.src.start.kind))
-    }
-
-    /// Whether one upload from pinned memory is quicker, where the stream has an
-    /// [outbox](crate::executor::Outbox) with room for the bytes.
-    #[inline]
-    pub fn prefers_outbox(&self) -> bool {
-        self.limits.has_quick_uploads
-            && match &self.route {
-                Route::InlineFill(area) | Route::ResidentFill(area) | Route::DoublingFill(area) => {
-                    fill::is_one_upload(area) && area.width <= crossover::OUTBOX_MAX
-                }
-                Route::NativeCopy(copy) | Route::StagedCopy(Staged { copy, .. }) => {
-                    copy.src.start.kind == MemoryKind::Pageable
-                        && cpu_cost(copy.width, copy.height) <= crossover::OUTBOX_MAX
-                }
-                _ => false,
-            }
-    }
-
-    /// Whether it is a download that ends sooner with a stop in the stream's outbox.
-    #[inline]
-    pub fn prefers_pinned_stop(&self) -> bool {
-        self.limits.has_quick_uploads
-            && self.is_host_work()
-            && matches!(&self.route, Route::NativeCopy(copy)
-                if copy.dst.start.kind == MemoryKind::Pageable
-                    && cpu_cost(copy.width, copy.height) <= crossover::OUTBOX_MAX)
-    }
-
-    /// Fills that together do this one sooner, if each is issued as soon as its pattern is taken.
-    #[inline]
-    pub fn columns<'a>(&self, pattern: &'a [u8]) -> Option<Columns<'a>> {
-        let area = match &self.route {
-            Route::ResidentFill(area) => area,
-            Route::DoublingFill(area) if fill::is_one_upload(area) => area,
-            _ => return None,
-        };
-        let overlaps = self.limits.processor == Processor::Gpu && self.limits.has_host_memory;
-        overlaps.then(|| Columns::where_they_pay(area, pattern))?
-    }
-
-    /// All of its actions, if they are one call of the driver's. An application could make that
-    /// call itself, so the way there is kept short.
+    /// The plan's one action, if that is a single call of the driver's. An application could make
+    /// that call itself, so the way there is kept short.
     #[inline(always)]
     pub fn only_call<'a>(&self, pattern: &'a [u8]) -> Option<Step<'a>> {
         match self.route {
@@ -258,15 +281,19 @@ impl Plan {
         if !self.is_host_work() {
             return self.body(resources, sink);
         }
-        // A download follows earlier work by itself, since it reads the device in its turn.
-        if !self.is_native_download() {
+        let starts_idle = matches!(self.runs, Runs::OnCpu | Runs::InCall);
+        let (drains_first, drains_last) = match &self.route {
+            Route::CpuFill(_) | Route::CpuCopy(_) => (true, false),
+            // A download follows earlier work by itself, since it reads the device in its turn.
+            Route::RingDownload(_) => (false, false),
+            Route::NativeCopy(copy) => (is_host_side(copy.src.start.kind), self.ends_complete()),
+            _ => (true, true),
+        };
+        if drains_first && !starts_idle {
             sink(Action::Drain)?;
         }
         self.body(resources, sink)?;
-        match self.route {
-            Route::CpuFill(_) | Route::CpuCopy(_) => Ok(()),
-            _ => sink(Action::Drain),
-        }
+        if drains_last { sink(Action::Drain) } else { Ok(()) }
     }
 
     #[inline]
@@ -289,38 +316,37 @@ impl Plan {
                 sink(area.launch(KernelPattern::Resident { start, len: area.period }))
             }
             Route::DoublingFill(area) => doubling::actions(area, host, scratch, limits, sink),
+            Route::RingFill(area) => ring::fill(area, pattern, host, limits, sink),
             Route::CpuCopy(copy) => sink(Action::Cpu(Transfer::Copy(*copy))),
             Route::NativeCopy(copy) => native::copy(copy, limits, sink),
             Route::KernelCopy(copy) => sink(Action::Submit(Step::CopyKernel(*copy))),
             Route::StagedCopy(staged) => staged.actions(host, scratch, limits, sink),
+            Route::RingUpload(via) => via.upload(host, limits, sink),
+            Route::RingDownload(via) => via.download(host, limits, sink),
             Route::Skip(_) => Ok(()),
         }
     }
 }
 
-/// Whether the calling thread should do this transfer itself, given a stream with nothing in
-/// flight: it would be done before a worker or a device had started.
-#[inline(always)]
-pub fn is_done_in_caller(transfer: &Transfer<'_>, limits: &Limits) -> bool {
-    let reaches = |location: Location| cpu_reaches(location.kind, limits);
-    let is_reached = match transfer {
-        Transfer::Fill(fill) => reaches(fill.dst.start),
-        Transfer::Copy(copy) => reaches(copy.dst.start) && reaches(copy.src.start),
-    };
-    is_reached && suits_caller(transfer, limits)
-}
-
-/// Whether a caller may be held up for the length of this transfer, with its pattern read in place.
-#[inline(always)]
-pub fn suits_caller(transfer: &Transfer<'_>, limits: &Limits) -> bool {
-    let most = crossover::in_caller_max(limits.processor);
-    match transfer {
-        Transfer::Fill(fill) => {
-            let cost = cpu_cost(fill.width, fill.height);
-            let has_few_repeats = || cost / crossover::IN_CALLER_REPEATS <= fill.pattern.len();
-            (cost <= most || has_few_repeats()) && !fill.spans_its_pattern()
+impl Route {
+    /// What moving all of its bytes would cost the CPU.
+    #[inline]
+    fn cpu_cost(&self) -> usize {
+        match self {
+            Self::CpuFill(area)
+            | Self::NativeFill(area)
+            | Self::InlineFill(area)
+            | Self::ResidentFill(area)
+            | Self::DoublingFill(area)
+            | Self::RingFill(area) => cpu_cost(area.width, area.height),
+            Self::CpuCopy(copy)
+            | Self::NativeCopy(copy)
+            | Self::KernelCopy(copy)
+            | Self::StagedCopy(Staged { copy, .. })
+            | Self::RingUpload(ViaRing { copy, .. })
+            | Self::RingDownload(ViaRing { copy, .. })
+            | Self::Skip(copy) => cpu_cost(copy.width, copy.height),
         }
-        Transfer::Copy(copy) => cpu_cost(copy.width, copy.height) <= most,
     }
 }
 

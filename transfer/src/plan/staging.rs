@@ -51,10 +51,11 @@ impl Staged {
                 false if device_is_dense => is_slow_on_copy_engine(copy, limits),
                 false => takes_too_many_transfers(copy, limits),
             };
-            // The device's leg has the same pitches in either direction.
+            // The copy between staging and device has the same pitches in either direction.
             let staging = Location { address: 0, kind: host_kind(limits) };
-            let leg = split_at(&RectCopy { dst: device, ..*copy }, staging).1;
-            let via_scratch = driver_splits_rows(&leg, limits) && !kernel_reaches(&leg, limits);
+            let pinned = split_at(&RectCopy { dst: device, ..*copy }, staging).1;
+            let via_scratch =
+                driver_splits_rows(&pinned, limits) && !kernel_reaches(&pinned, limits);
             pays.then(|| Self::new(copy, via_scratch))
         } else if device_is_dense {
             Some(Self::new(copy, false))
@@ -92,7 +93,19 @@ impl Staged {
 
     pub(super) fn needs(&self) -> Needs {
         let staging = self.buffer_size() * self.chunk_count().min(Self::BUFFERS);
-        Needs { seed: 0, staging, scratch: if self.via_scratch { self.buffer_size() } else { 0 } }
+        let scratch = if self.via_scratch { self.buffer_size() } else { 0 };
+        Needs { staging, scratch, ..Needs::default() }
+    }
+
+    pub(super) fn launches_kernels(&self, limits: &Limits) -> bool {
+        let staging = Location { address: 0, kind: host_kind(limits) };
+        let scratch = Location { address: 0, kind: MemoryKind::Device };
+        let mut launches = false;
+        let listed = self.actions(staging, scratch, limits, &mut |action: Action<'_>| {
+            launches |= matches!(action, Action::Submit(Step::CopyKernel(_)));
+            Ok(())
+        });
+        listed.is_ok() && launches
     }
 
     pub(super) fn actions(
@@ -153,7 +166,7 @@ struct Pipeline<'a> {
 impl Pipeline<'_> {
     fn upload(&self, sink: &mut impl Sink) -> Result<()> {
         for index in 0..self.staged.chunk_count() {
-            let (pack, send) = self.legs(index);
+            let (pack, send) = self.halves(index);
             if index >= Staged::BUFFERS {
                 sink(Action::Await(index % Staged::BUFFERS))?;
             }
@@ -170,7 +183,7 @@ impl Pipeline<'_> {
         for index in 0..count {
             let is_last = index + 1 == count;
             sink(if is_last { Action::Drain } else { Action::Await(index % Staged::BUFFERS) })?;
-            sink(Action::Cpu(Transfer::Copy(self.legs(index).1)))?;
+            sink(Action::Cpu(Transfer::Copy(self.halves(index).1)))?;
             if index + Staged::BUFFERS < count {
                 self.fetch(index + Staged::BUFFERS, sink)?;
             }
@@ -179,7 +192,7 @@ impl Pipeline<'_> {
     }
 
     fn fetch(&self, index: usize, sink: &mut impl Sink) -> Result<()> {
-        self.through_scratch(&self.legs(index).0, sink)?;
+        self.through_scratch(&self.halves(index).0, sink)?;
         self.mark(index, sink)
     }
 
@@ -191,24 +204,24 @@ impl Pipeline<'_> {
         sink(Action::Mark(index % Staged::BUFFERS))
     }
 
-    /// A chunk's way into its buffer, and its way out.
-    fn legs(&self, index: usize) -> (RectCopy, RectCopy) {
+    /// The copy of a chunk into its buffer, and the copy out of that.
+    fn halves(&self, index: usize) -> (RectCopy, RectCopy) {
         let buffer = self.staging.offset(index % Staged::BUFFERS * self.staged.buffer_size());
         split_at(&self.staged.chunk(index), buffer)
     }
 
-    fn through_scratch(&self, leg: &RectCopy, sink: &mut impl Sink) -> Result<()> {
-        let Some(scratch) = self.scratch else { return self.on_device(leg, sink) };
-        let (first, second) = split_at(leg, scratch);
+    fn through_scratch(&self, pinned: &RectCopy, sink: &mut impl Sink) -> Result<()> {
+        let Some(scratch) = self.scratch else { return self.on_device(pinned, sink) };
+        let (first, second) = split_at(pinned, scratch);
         self.on_device(&first, sink)?;
         self.on_device(&second, sink)
     }
 
-    fn on_device(&self, leg: &RectCopy, sink: &mut impl Sink) -> Result<()> {
-        if kernel_is_fastest(&join_dense_rows(leg), self.limits) {
-            sink(Action::Submit(Step::CopyKernel(*leg)))
+    fn on_device(&self, pinned: &RectCopy, sink: &mut impl Sink) -> Result<()> {
+        if kernel_is_fastest(&join_dense_rows(pinned), self.limits) {
+            sink(Action::Submit(Step::CopyKernel(*pinned)))
         } else {
-            native::copy(leg, self.limits, sink)
+            native::copy(pinned, self.limits, sink)
         }
     }
 }

@@ -7,6 +7,7 @@ use proptest::sample::{select, subsequence};
 use urchin_hal::limits::{Copy2DLimits, FillLimits, Limits, Processor};
 use urchin_hal::memory::{Location, MemoryKind, MemoryKinds, Rows};
 use urchin_hal::transfer::{Fill, RectCopy, Transfer};
+use urchin_transfer::plan::{Situation, StreamState};
 
 use crate::drivers;
 use crate::interpreter::{Machine, noise};
@@ -169,8 +170,15 @@ pub fn limits(bits: RangeInclusive<u32>) -> impl Strategy<Value = Limits> {
     );
     let processor = prop_oneof![1 => Just(Processor::Host), 2 => Just(Processor::Cpu), 9 => Just(Processor::Gpu)];
     let (fill, copy_2d) = (prop::option::weighted(0.8, fill), prop::option::weighted(0.7, copy_2d));
-    let arbitrary = (processor, fill, size(), copy_2d, kinds(), any::<[bool; 3]>()).prop_map(
-        |(processor, fill, max_copy_size, copy_2d, kernel_reach, [blocks, shared, pins])| Limits {
+    let arbitrary = (processor, fill, size(), copy_2d, kinds(), any::<[bool; 5]>()).prop_map(
+        |(
+            processor,
+            fill,
+            max_copy_size,
+            copy_2d,
+            kernel_reach,
+            [blocks, shared, pins, quick, system],
+        )| Limits {
             processor,
             fill,
             max_copy_size,
@@ -180,10 +188,38 @@ pub fn limits(bits: RangeInclusive<u32>) -> impl Strategy<Value = Limits> {
             shared_is_host_side: shared,
             prefetch_blocks: false,
             has_host_memory: pins,
-            has_quick_uploads: pins,
+            has_quick_uploads: quick,
+            kernels_write_pageable: system,
         },
     );
     prop_oneof![1 => select(&drivers::ALL[..]), 3 => arbitrary]
+}
+
+/// A stream's state, and what is at hand there.
+#[derive(Clone, Copy, Debug)]
+pub struct Given {
+    pub state: StreamState,
+    pub has_ring_room: bool,
+    pub has_kernels: bool,
+}
+
+impl Situation for Given {
+    fn state(&self) -> StreamState {
+        self.state
+    }
+
+    fn has_ring_room(&self, _size: usize) -> bool {
+        self.has_ring_room
+    }
+
+    fn has_kernels(&self) -> bool {
+        self.has_kernels
+    }
+}
+
+pub fn given() -> impl Strategy<Value = Given> {
+    (select(&StreamState::ALL[..]), prop::bool::weighted(0.8), prop::bool::weighted(0.9))
+        .prop_map(|(state, has_ring_room, has_kernels)| Given { state, has_ring_room, has_kernels })
 }
 
 pub fn side(gap_bits: u32) -> impl Strategy<Value = Side> {

@@ -7,7 +7,7 @@ use urchin_hal::memory::{Location, MemoryKinds, Rows};
 use urchin_hal::step::Step;
 use urchin_hal::transfer::{RectCopy, Transfer};
 use urchin_transfer::plan::crossover::*;
-use urchin_transfer::plan::{Action, Plan, Resources, is_done_in_caller};
+use urchin_transfer::plan::{Action, Plan, Resources, Runs, StreamState};
 
 use crate::arbitrary::{Request, Side};
 use crate::drivers::*;
@@ -16,8 +16,15 @@ const MIB: usize = 1 << 20;
 const OPENCL_GPU: Limits = Limits { has_host_memory: true, ..OPENCL_GPU_WITHOUT_HOST_USM };
 const LINEAR_COPIES_ALONE: Limits = Limits { kernel_reach: MemoryKinds::NONE, ..OPENCL_GPU };
 
+/// The state in which neither the ring nor the caller takes a transfer.
+const PLAIN: StreamState = StreamState::Exposed;
+
 fn plan(request: Request, limits: Limits) -> Plan {
-    Plan::new(&request.made_up().transfer(), &limits)
+    plan_in(PLAIN, request, limits)
+}
+
+fn plan_in(state: StreamState, request: Request, limits: Limits) -> Plan {
+    Plan::new(&request.made_up().transfer(), &limits, &state)
 }
 
 fn fill(kind: MemoryKind, period: usize, size: usize) -> Request {
@@ -50,9 +57,9 @@ fn assert_routes(rows: &[(Request, Limits, &str)]) {
 }
 
 /// One letter for each action.
-fn outline(request: Request, limits: Limits) -> String {
+fn outline(state: StreamState, request: Request, limits: Limits) -> String {
     let (placed, mut letters) = (request.made_up(), String::new());
-    let plan = Plan::new(&placed.transfer(), &limits);
+    let plan = Plan::new(&placed.transfer(), &limits, &state);
     let resources = Resources { pattern: &placed.pattern, host: 1 << 20, scratch: 1 << 40 };
     let mut note = |action: Action<'_>| {
         letters.push(match action {
@@ -187,7 +194,9 @@ fn rectangles_that_only_touch_go_to_the_driver() {
     let start = Location { address: 4096, kind: Device };
     let route = |dst: usize, src: usize, height, limits| {
         let [dst, src] = [dst, src].map(|offset| Rows { start: start.offset(offset), pitch: 32 });
-        Plan::new(&Transfer::Copy(RectCopy { dst, src, width: 8, height }), &limits).route().name()
+        Plan::new(&Transfer::Copy(RectCopy { dst, src, width: 8, height }), &limits, &PLAIN)
+            .route()
+            .name()
     };
     assert_eq!(
         [(0, 8), (8, 0), (0, 7), (7, 0)].map(|(dst, src)| route(dst, src, 1, CUDA)),
@@ -210,46 +219,8 @@ fn the_short_way_takes_each_plan_that_is_one_call() {
         (copy(Device, Pageable, 4096), false),
     ] {
         let placed = request.made_up();
-        let plan = Plan::new(&placed.transfer(), &CUDA);
+        let plan = Plan::new(&placed.transfer(), &CUDA, &PLAIN);
         assert_eq!(plan.only_call(&placed.pattern).is_some(), expected, "{plan}");
-    }
-}
-
-#[test]
-fn only_a_short_download_into_pageable_memory_stops_in_the_outbox() {
-    for (request, limits, expected) in [
-        (copy(Pageable, Device, 64), CUDA, true),
-        (copy(Pageable, Device, 64), Limits { has_quick_uploads: false, ..CUDA }, false),
-        (copy(Pageable, Device, 64), Limits { host_copies_block: false, ..CUDA }, false),
-        (copy(Pageable, Device, OUTBOX_MAX + 1), Limits { has_host_memory: false, ..CUDA }, false),
-        (copy(Device, Pageable, 64), CUDA, false),
-        (copy(Host, Device, 64), CUDA, false),
-    ] {
-        assert_eq!(plan(request, limits).prefers_pinned_stop(), expected, "{request:?}");
-    }
-}
-
-#[test]
-fn a_long_pattern_is_cut_into_columns_that_grow() {
-    let widths = |request: Request, limits| -> Vec<usize> {
-        let placed = request.made_up();
-        let columns = Plan::new(&placed.transfer(), &limits).columns(&placed.pattern);
-        columns.into_iter().flatten().map(|column| column.width >> 10).collect()
-    };
-    let repeated = |kind, period| fill(kind, period, 3 * period);
-    assert_eq!(widths(repeated(Device, COLUMNS_MIN), CUDA), [192, 320]);
-    assert_eq!(widths(repeated(Device, MIB), CUDA), [192, 832], "a short remainder is joined");
-    assert_eq!(widths(fill(Device, 8 * MIB, 8 * MIB), CUDA), [192, 768, 3072, 3072, 1088]);
-    for (request, limits) in [
-        (repeated(Device, COLUMNS_MIN - 1), CUDA),
-        (repeated(Shared, MIB), CUDA),
-        (repeated(Host, MIB), CUDA),
-        (fill_rows(Device, MIB, MIB, 2), CUDA),
-        (repeated(Device, MIB), HIP_WITHOUT_KERNELS),
-        (repeated(Device, MIB), OPENCL_GPU_WITHOUT_HOST_USM),
-        (repeated(Device, MIB), OPENCL_CPU),
-    ] {
-        assert_eq!(widths(request, limits), [], "{request:?}");
     }
 }
 
@@ -292,30 +263,61 @@ fn the_caller_does_only_small_work_that_the_cpu_reaches() {
         (copy(Host, Device, 64), CUDA, false),
         (copy(Device, Host, 64), CUDA, false),
     ] {
-        assert_eq!(
-            is_done_in_caller(&request.made_up().transfer(), &limits),
-            expected,
-            "{request:?}"
-        );
+        let plan = plan_in(StreamState::Idle, request, limits);
+        let is_in_caller = plan.route().name().starts_with("cpu") && plan.runs() != Runs::Prepared;
+        assert_eq!(is_in_caller, expected, "{request:?}");
     }
 }
 
 #[test]
-fn only_small_uploads_prefer_the_outbox() {
-    let quick = Limits { has_quick_uploads: true, ..CUDA };
+fn only_small_transfers_take_the_ring() {
     for (request, expected) in [
         (fill(Device, 3, SEED / 3 * 3), true),
         (fill(Device, 3, SEED / 3 * 3 + 3), false),
-        (fill(Device, OUTBOX_MAX, OUTBOX_MAX), true),
-        (fill(Device, OUTBOX_MAX + 1, OUTBOX_MAX + 1), false),
+        (fill(Device, RING_MAX, RING_MAX), true),
+        (fill(Device, RING_MAX + 1, RING_MAX + 1), false),
         (fill(Device, 4, 64), false),
-        (copy(Device, Pageable, OUTBOX_MAX), true),
-        (copy(Device, Pageable, OUTBOX_MAX + 1), false),
+        (copy(Device, Pageable, RING_MAX), true),
+        (copy(Device, Pageable, RING_MAX + 1), false),
+        (copy(Pageable, Device, STAGED_MIN - 1), true),
+        (copy(Pageable, Device, STAGED_MIN), false),
         (copy(Device, Host, 64), false),
+        (copy(Host, Device, 64), false),
     ] {
-        assert_eq!(plan(request, quick).prefers_outbox(), expected, "{request:?}");
-        assert!(!plan(request, Limits { has_quick_uploads: false, ..CUDA }).prefers_outbox());
+        let takes_ring = |limits| plan_in(StreamState::Busy, request, limits).needs().ring > 0;
+        assert_eq!(takes_ring(CUDA), expected, "{request:?}");
+        assert!(!takes_ring(Limits { has_quick_uploads: false, ..CUDA }));
     }
+}
+
+#[test]
+fn the_streams_state_decides_where_a_transfer_runs_and_what_it_waits_for() {
+    use Runs::{InCall, OnCpu, OnDevice, Prepared};
+    use StreamState::{Busy, Exposed, Idle, Waiting};
+    let (upload, download) = (copy(Device, Pageable, 64), copy(Pageable, Device, 64));
+    let system_usm = Limits { kernels_write_pageable: true, ..CUDA };
+    for (state, request, limits, runs, actions) in [
+        (Idle, upload, CUDA, OnDevice, "c1"),
+        (Busy, upload, CUDA, OnDevice, "c1"),
+        (Busy, upload, system_usm, Prepared, "D1"),
+        (Waiting, upload, CUDA, Prepared, "D1"),
+        (Idle, upload, HIP, InCall, "1"),
+        (Idle, download, CUDA, InCall, "1Dc"),
+        (Waiting, download, CUDA, Prepared, "1Dc"),
+        (Exposed, download, CUDA, Prepared, "1D"),
+        (Waiting, fill(Device, 3, 9), CUDA, OnDevice, "c1"),
+        (Exposed, fill(Device, 3, 9), CUDA, OnDevice, "k"),
+        (Idle, fill(Device, 256, MIB), CUDA, Prepared, "1k"),
+        (Idle, fill(Pageable, 3, 9), CUDA, OnCpu, "c"),
+        (Busy, fill(Pageable, 3, 9), CUDA, Prepared, "Dc"),
+        (Idle, fill(Pageable, MIB, 2 * MIB), CUDA, InCall, "c"),
+        (Idle, fill(Pageable, 3, 3 * MIB), CUDA, Prepared, "Dc"),
+    ] {
+        let got = (plan_in(state, request, limits).runs(), outline(state, request, limits));
+        assert_eq!(got, (runs, actions.into()), "{state:?}: {request:?}");
+    }
+    let runs = |size| plan_in(Idle, copy(Device, Pageable, size), CUDA).runs();
+    assert_eq!([COPY_IN_CALLER_MAX, COPY_IN_CALLER_MAX + 1].map(runs), [InCall, Prepared]);
 }
 
 #[test]
@@ -338,7 +340,7 @@ fn a_plan_has_no_action_that_it_can_do_without() {
         (copy_rows((Host, 2), (Device, 1), 30, 21), HIP_WITHOUT_KERNELS, "D21DcD"),
         (copy_rows((Device, 4), (Host, 1), 32, 21), HIP_WITHOUT_KERNELS, "Dc2D"),
         (copy(Device, Host, 64), CUDA, "1"),
-        (copy(Device, Pageable, 64), CUDA, "D1D"),
+        (copy(Device, Pageable, 64), CUDA, "D1"),
         (copy(Device, Pageable, 64), OPENCL_GPU, "1"),
         (copy_rows((Device, 2), (Device, 2), 8, 21), few_rows, "221"),
         (copy(Pageable, Device, 64), CUDA, "1D"),
@@ -349,7 +351,7 @@ fn a_plan_has_no_action_that_it_can_do_without() {
         (down(2), CUDA, "D2m2wcDcD"),
         (down(4), CUDA, "D2m2mwc2mwc2wcDcD"),
     ] {
-        assert_eq!(outline(request, limits), expected, "{request:?}");
+        assert_eq!(outline(PLAIN, request, limits), expected, "{request:?}");
     }
 }
 
@@ -389,7 +391,7 @@ fn a_plan_takes_no_memory_that_it_can_do_without() {
 fn plans_and_actions_are_told_in_words() {
     let told = |request: Request| {
         let placed = request.place(|kind, _| Location { address: 0x100 << kind as usize, kind });
-        let plan = Plan::new(&placed.transfer(), &CUDA);
+        let plan = Plan::new(&placed.transfer(), &CUDA, &PLAIN);
         let mut lines = vec![plan.to_string()];
         let mut tell = |action: Action<'_>| {
             lines.push(action.to_string());

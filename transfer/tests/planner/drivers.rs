@@ -22,6 +22,7 @@ pub const CUDA: Limits = Limits {
     copy_2d: Some(COPY_2D),
     kernel_reach: MemoryKinds::USM,
     host_copies_block: true,
+    kernels_write_pageable: false,
     shared_is_host_side: false,
     prefetch_blocks: false,
     has_host_memory: true,

@@ -6,16 +6,18 @@ use urchin_hal::limits::Limits;
 use urchin_hal::memory::MemoryKind::{self, Device, Host, Pageable};
 use urchin_hal::step::Step;
 use urchin_transfer::executor::{
-    Executor, OUTBOX_CAP, Outbox, PATTERN_CAP, Prepared, Progress, STAGING_CAP,
+    Executor, PATTERN_CAP, Prepared, Progress, RING_CAP, Ring, STAGING_CAP,
 };
-use urchin_transfer::plan::crossover::{COLUMN_MAX, COPY_IN_CALLER_MAX, OUTBOX_MAX};
+use urchin_transfer::plan::Runs;
+use urchin_transfer::plan::StreamState::{self, Busy, Exposed, Idle};
+use urchin_transfer::plan::crossover::{COPY_IN_CALLER_MAX, RING_MAX};
 
 use crate::arbitrary::{Placed, Request, Side};
 use crate::drivers::{self, CUDA, HIP_WITHOUT_KERNELS};
 use crate::fake::Fake;
 
 struct Rig {
-    outbox: Outbox,
+    ring: Ring,
     fake: Fake,
     executor: Executor,
 }
@@ -29,7 +31,7 @@ struct Job {
 impl Rig {
     fn new(limits: Limits) -> Self {
         let fake = Fake::new(limits);
-        Self { outbox: Outbox::default(), executor: fake.executor(), fake }
+        Self { ring: Ring::default(), executor: fake.executor(), fake }
     }
 
     fn job(&self, request: Request) -> Job {
@@ -40,36 +42,32 @@ impl Rig {
 
     /// Overwrites the caller's pattern, as a caller may.
     fn prepare(&self, job: &mut Job) -> Prepared {
-        let prepared = self.executor.prepare(&job.placed.transfer()).unwrap();
+        let prepared = self.executor.prepare(&job.placed.transfer(), None).unwrap();
         job.placed.pattern.fill(0xEE);
         prepared
     }
 
-    fn run(&self, prepared: &Prepared) -> Result<()> {
+    fn run(&self, prepared: &Prepared) -> Result<Progress> {
         // SAFETY: the machine keeps the job's memory, and each test keeps `prepared` while it runs.
-        unsafe { self.executor.run(prepared, &self.fake) }
+        unsafe { self.executor.run(prepared, &self.fake, Some(&self.ring)) }
     }
 
-    fn try_run(&self, job: &Job, idle: bool) -> bool {
+    /// `None` if the job would have to be prepared.
+    fn issue(&self, job: &Job, state: StreamState) -> Option<Result<Progress>> {
+        let Self { ring, fake, executor } = self;
         let transfer = job.placed.transfer();
+        let plan = executor.plan(&transfer, state, fake, ring);
         // SAFETY: the machine keeps the job's memory.
-        unsafe {
-            (idle && self.executor.try_in_caller(&transfer))
-                || (self.executor.try_run(&transfer, (&self.fake, &self.outbox), idle))
-                    .transpose()
-                    .unwrap()
-                    .is_some()
-        }
+        (plan.runs() != Runs::Prepared)
+            .then(|| unsafe { executor.issue(&plan, &transfer, fake, ring) })
     }
 
-    /// On a stream that the executor has to ask whether it is idle.
-    fn issue(&self, job: &Job) -> Option<Result<Progress>> {
-        // SAFETY: the machine keeps the job's memory, and each test keeps what a fill holds.
-        unsafe { self.executor.try_run(&job.placed.transfer(), (&self.fake, &self.outbox), false) }
+    fn is_issued(&self, job: &Job, state: StreamState) -> bool {
+        self.issue(job, state).transpose().unwrap().is_some()
     }
 
     fn make_busy(&self) {
-        assert!(self.try_run(&self.job(Request::fill(Side::dense(Device), 1, 64, 1)), false));
+        assert!(self.is_issued(&self.job(Request::fill(Side::dense(Device), 1, 64, 1)), Busy));
     }
 
     fn is_done(&self, job: &Job) -> bool {
@@ -79,8 +77,7 @@ impl Rig {
     fn complete(&self, request: Request) {
         let mut job = self.job(request);
         let prepared = self.prepare(&mut job);
-        self.run(&prepared).unwrap();
-        if !prepared.is_host_work() {
+        if self.run(&prepared).unwrap() == Progress::Issued {
             self.fake.finish().unwrap();
         }
         assert!(self.is_done(&job), "wrong bytes from {prepared}");
@@ -121,7 +118,7 @@ fn transfers_are_exact_whatever_memory_the_driver_refuses() {
 fn the_hot_path_takes_one_command_and_no_memory() {
     let rig = Rig::new(CUDA);
     let job = rig.job(Request::fill(Side::dense(Device), 127, 127 * 320, 1));
-    assert!(rig.try_run(&job, false));
+    assert!(rig.is_issued(&job, Busy));
     assert!(!rig.is_done(&job));
     rig.fake.finish().unwrap();
     assert!(rig.is_done(&job));
@@ -136,15 +133,13 @@ fn host_work_runs_in_the_caller_only_if_small_and_on_an_idle_stream() {
     for request in [small_fill, Request::copy(Side::dense(Pageable), Side::dense(Device), 300, 1)] {
         let job = rig.job(request);
         rig.make_busy();
-        assert!(!rig.try_run(&job, false) && !rig.is_done(&job));
+        assert!(!rig.is_issued(&job, Busy) && !rig.is_done(&job));
         rig.fake.finish().unwrap();
-        assert!(rig.try_run(&job, true) && rig.is_done(&job));
+        assert!(rig.is_issued(&job, Idle) && rig.is_done(&job));
     }
-    let download = rig.job(Request::copy(Side::dense(Pageable), Side::dense(Device), 300, 1));
-    assert!(rig.try_run(&download, false) && rig.is_done(&download), "the stream is asked");
     let large = Request::copy(Side::dense(Host), Side::dense(Pageable), 1 << 20, 1);
-    assert!(!rig.try_run(&rig.job(large), true));
-    assert!(!rig.try_run(&rig.job(long_fill()), true));
+    assert!(!rig.is_issued(&rig.job(large), Idle));
+    assert!(!rig.is_issued(&rig.job(long_fill()), Idle));
 }
 
 #[test]
@@ -152,82 +147,70 @@ fn a_short_pageable_copy_is_done_in_its_call_on_an_idle_stream() {
     let rig = Rig::new(CUDA);
     let job = |dst, src, size| rig.job(Request::copy(Side::dense(dst), Side::dense(src), size, 1));
     for job in [
-        job(Pageable, Device, OUTBOX_MAX - 1),
-        job(Pageable, Device, OUTBOX_MAX + 1),
-        job(Device, Pageable, OUTBOX_MAX + 1),
+        job(Pageable, Device, RING_MAX - 1),
+        job(Pageable, Device, RING_MAX + 1),
+        job(Device, Pageable, RING_MAX + 1),
         job(Device, Pageable, COPY_IN_CALLER_MAX),
         rig.job(Request::copy(Side::gapped(Pageable, 16), Side::gapped(Device, 32), 48, 100)),
     ] {
         rig.make_busy();
-        assert!(rig.issue(&job).is_none() && !rig.is_done(&job));
+        assert!(rig.issue(&job, Busy).is_none() && !rig.is_done(&job));
         rig.fake.finish().unwrap();
-        assert!(matches!(rig.issue(&job), Some(Ok(Progress::Done))));
+        assert!(matches!(rig.issue(&job, Idle), Some(Ok(Progress::Done))));
         assert!(rig.is_done(&job) && rig.fake.state().machine.is_idle());
     }
-    assert!(rig.issue(&job(Device, Pageable, COPY_IN_CALLER_MAX + 1)).is_none());
+    assert!(rig.issue(&job(Device, Pageable, COPY_IN_CALLER_MAX + 1), Idle).is_none());
 }
 
 #[test]
-fn a_copy_whose_staging_is_not_at_hand_is_left_to_a_worker() {
+fn a_copy_in_the_call_does_without_memory_that_is_not_at_hand() {
     let rig = Rig::new(CUDA);
     rig.fake.state().refused_memory.push(UsmKind::Host);
-    let job = rig.job(staged(Pageable, Device));
-    assert!(rig.issue(&job).is_none() && rig.fake.state().machine.steps == 0);
-}
-
-#[test]
-fn without_an_outbox_only_a_download_is_waited_for() {
-    let rig = Rig::new(CUDA);
-    rig.outbox.close();
-    for (dst, src) in [(Pageable, Device), (Device, Pageable)] {
-        let job = rig.job(Request::copy(Side::dense(dst), Side::dense(src), 5000, 1));
-        let is_done = matches!(rig.issue(&job).unwrap().unwrap(), Progress::Done);
-        assert_eq!([is_done, rig.fake.state().machine.is_idle()], [dst == Pageable; 2]);
-        rig.fake.finish().unwrap();
-        assert!(rig.is_done(&job) && rig.fake.state().allocated == 0);
-    }
-}
-
-fn fill_in_columns(repeats: usize) -> Request {
-    let period = 3 * COLUMN_MAX + 5;
-    Request::fill(Side::dense(Device), period, period * repeats, 1)
-}
-
-#[test]
-fn a_fill_in_columns_has_taken_its_pattern_on_return_and_holds_only_its_last_columns() {
-    let rig = Rig::new(CUDA);
-    for repeats in [1, 2] {
-        let mut job = rig.job(fill_in_columns(repeats));
-        rig.make_busy();
-        assert!(rig.issue(&job).is_none(), "it would wait for earlier work");
-        rig.fake.finish().unwrap();
-        let Some(Ok(Progress::Holding(columns))) = rig.issue(&job) else { panic!("not held") };
-        job.placed.pattern.fill(0xEE);
-        assert!(!rig.is_done(&job) && columns.len() == 3);
-        rig.fake.finish().unwrap();
+    for request in [staged(Pageable, Device), small_download()] {
+        let job = rig.job(request);
+        assert_eq!(rig.issue(&job, Idle).unwrap().unwrap(), Progress::Done);
         assert!(rig.is_done(&job));
     }
-    rig.executor.trim();
-    assert_eq!(rig.fake.state().allocated, 0);
+}
+
+fn small_download() -> Request {
+    Request::copy(Side::dense(Pageable), Side::dense(Device), 300, 1)
+}
+
+#[test]
+fn a_small_download_behind_other_work_is_one_copy_and_one_wait() {
+    let rig = Rig::new(CUDA);
+    for ring in [None, Some(&rig.ring)] {
+        let mut job = rig.job(small_download());
+        let prepared = rig.prepare(&mut job);
+        assert!(prepared.is_short() && prepared.held_bytes() == 0);
+        rig.make_busy();
+        let calls = rig.fake.state().calls;
+        // SAFETY: the machine keeps the job's memory.
+        assert_eq!(
+            unsafe { rig.executor.run(&prepared, &rig.fake, ring) }.unwrap(),
+            Progress::Done
+        );
+        assert!(rig.is_done(&job) && rig.fake.state().calls == calls + 2);
+        assert_eq!(rig.fake.state().allocated > 0, ring.is_some());
+    }
 }
 
 #[test]
 fn a_failure_during_a_call_leaves_nothing_in_flight() {
-    let download = Request::copy(Side::dense(Pageable), Side::dense(Device), 300, 1);
-    for request in [download, staged(Pageable, Device), fill_in_columns(2)] {
+    for request in [small_download(), staged(Pageable, Device)] {
         let rig = Rig::new(CUDA);
         let job = rig.job(request);
         let fails_at = |nth: &usize| {
             let call = rig.fake.state().calls + nth;
             rig.fake.state().failing_calls = call..call + 1;
-            let outcome = rig.issue(&job).unwrap();
+            let outcome = rig.issue(&job, Idle).unwrap();
             assert!(outcome.is_ok() || rig.fake.state().machine.is_idle(), "call {nth}");
             rig.fake.state().failing_calls = 0..0;
             rig.fake.finish().unwrap();
             outcome.is_err()
         };
-        // The first call asks whether the stream is idle.
-        assert!((1..).take_while(fails_at).count() >= 2);
+        assert!((0..).take_while(fails_at).count() >= 2);
         assert!(rig.is_done(&job));
     }
 }
@@ -238,6 +221,7 @@ fn a_prepared_fill_replays_and_gives_its_steps() {
     let mut job = rig.job(long_fill());
     let prepared = rig.prepare(&mut job);
     assert!(prepared.holds_memory() && !prepared.is_host_work());
+    assert!(prepared.held_bytes() >= 2 * 1000);
     assert_eq!(rig.fake.state().calls, 0);
     rig.executor.trim();
     rig.run(&prepared).unwrap();
@@ -268,13 +252,13 @@ fn fills_in_flight_share_no_memory_and_keep_to_the_cap() {
     let fill = |index: usize| Request::fill(Side::dense(Device), 200 + index * 997, 200_000, 1);
     let mut jobs: Vec<_> = (0..40).map(|index| rig.job(fill(index))).collect();
     let prepared: Vec<_> = jobs.iter_mut().map(|job| rig.prepare(job)).collect();
-    prepared.iter().for_each(|prepared| rig.run(prepared).unwrap());
+    assert!(prepared.iter().all(|prepared| rig.run(prepared).is_ok()));
     rig.fake.finish().unwrap();
     assert!(jobs.iter().all(|job| rig.is_done(job)));
 
     let flood = rig.job(long_fill());
     let held: Vec<_> =
-        (0..5000).map(|_| rig.executor.prepare(&flood.placed.transfer()).unwrap()).collect();
+        (0..5000).map(|_| rig.executor.prepare(&flood.placed.transfer(), None).unwrap()).collect();
     assert!(rig.fake.state().allocated <= 2 * PATTERN_CAP + 4096);
     rig.complete(long_fill());
     drop((prepared, held));
@@ -333,24 +317,23 @@ fn small_uploads_are_taken_at_the_call_and_their_memory_is_reused() {
     let upload = Request::copy(Side::gapped(Device, 8), Side::gapped(Pageable, 3), 3000, 100);
     let mut jobs: Vec<Job> = [fill, upload].repeat(8).into_iter().map(|r| rig.job(r)).collect();
     for job in &mut jobs {
-        assert!(rig.try_run(job, false));
+        assert!(rig.is_issued(job, Busy));
         job.placed.pattern.fill(0xEE);
     }
     assert_eq!(rig.fake.state().machine.steps, jobs.len());
-    assert!(!rig.is_done(&jobs[15]) && rig.fake.state().allocated < OUTBOX_CAP / 16);
+    assert!(!rig.is_done(&jobs[15]) && rig.fake.state().allocated < RING_CAP / 8);
     rig.fake.finish().unwrap();
     assert!(jobs.iter().all(|job| rig.is_done(job)));
 }
 
 #[test]
-fn an_outbox_that_is_closed_or_has_no_memory_is_done_without() {
-    let (closed, starved) = (Rig::new(CUDA), Rig::new(CUDA));
-    closed.outbox.close();
+fn a_ring_that_is_forbidden_or_has_no_memory_is_done_without() {
+    let starved = Rig::new(CUDA);
     starved.fake.state().refused_memory.push(UsmKind::Host);
-    for rig in [closed, starved] {
+    for (rig, state) in [(Rig::new(CUDA), Exposed), (starved, Busy)] {
         let upload = Request::copy(Side::dense(Device), Side::dense(Pageable), 64, 1);
         let fill = rig.job(Request::fill(Side::dense(Device), 3, 300, 1));
-        assert!(rig.try_run(&fill, false) && !rig.try_run(&rig.job(upload), false));
+        assert!(rig.is_issued(&fill, state) && !rig.is_issued(&rig.job(upload), state));
         assert!(rig.fake.finish().is_ok() && rig.is_done(&fill));
         assert_eq!(rig.fake.state().allocated, 0);
     }

@@ -75,6 +75,9 @@ impl Machine {
     pub fn allocate(&mut self, kind: MemoryKind, size: usize) -> Location {
         let mut bytes = noise(self.regions.len(), size + Self::ALIGNMENT);
         let address = bytes.as_mut_ptr().expose_provenance().next_multiple_of(Self::ALIGNMENT);
+        // Two machines then start with the same bytes, wherever the heap puts them.
+        let padding = address - bytes.as_ptr().addr();
+        bytes.copy_within(..size, padding);
         self.regions.insert(address, Region { bytes, size, kind });
         Location { address, kind }
     }
@@ -121,6 +124,12 @@ impl Machine {
         if self.timing == Timing::AtOnce { self.run_until(self.steps) } else { Ok(()) }
     }
 
+    /// Stands for earlier work on the stream, which writes noise to this memory in its turn.
+    pub fn submit_earlier_write(&mut self, dst: Rect) {
+        self.steps += 1;
+        self.pending.push_back(Write { dst, from: Origin::Pattern(noise(77, 251)) });
+    }
+
     /// Runs the first `count` steps ever submitted.
     pub fn run_until(&mut self, count: usize) -> Verdict {
         while self.steps - self.pending.len() < count {
@@ -133,7 +142,7 @@ impl Machine {
     /// Gives a plan its memory and runs it to its end.
     pub fn interpret(&mut self, plan: &Plan, pattern: &[u8]) -> Verdict {
         let needs = plan.needs();
-        let host = self.allocate(plan.host_kind(), needs.seed + needs.staging);
+        let host = self.allocate(plan.host_kind(), needs.seed + needs.staging + needs.ring);
         if needs.seed > 0 {
             self.bytes(host, needs.seed).copy_from_slice(&repeated(pattern, needs.seed));
         }
@@ -142,9 +151,9 @@ impl Machine {
         let (mut marks, mut verdict) = ([None; Staged::BUFFERS], Ok(()));
         let mut perform = |action: Action<'_>| match action {
             Action::Submit(step) => self.submit(&step, plan.is_host_work()),
-            Action::Cpu(_) => {
-                self.decode(&action, plan.is_host_work()).and_then(|w| self.write(&w))
-            }
+            Action::Cpu(_) => self
+                .decode(&action, plan.is_host_work() || needs.ring > 0)
+                .and_then(|w| self.write(&w)),
             Action::Drain => self.run_until(self.steps),
             Action::Mark(buffer) => {
                 marks[buffer] = Some(self.steps);
@@ -161,7 +170,7 @@ impl Machine {
         };
         plan.actions(&resources, &mut sink).unwrap();
         verdict?;
-        if plan.is_host_work() && !self.is_idle() {
+        if plan.ends_complete() && !self.is_idle() {
             return Err("host work that is not complete at its end");
         }
         self.run_until(self.steps)

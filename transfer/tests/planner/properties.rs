@@ -6,9 +6,11 @@ use urchin_hal::limits::Limits;
 use urchin_hal::memory::{MemoryKind, Rows};
 use urchin_hal::step::KernelPattern;
 use urchin_hal::transfer::{RectCopy, Transfer};
-use urchin_transfer::plan::{Action, Plan, Resources, Route, Staged, crossover, shortest_period};
+use urchin_transfer::plan::{
+    Action, Plan, Resources, Route, Runs, Staged, StreamState, crossover, shortest_period,
+};
 
-use crate::arbitrary::{self, Origin, Request, copies, fills, limits, shape};
+use crate::arbitrary::{self, Given, Origin, Request, copies, fills, given, limits, shape};
 use crate::interpreter::{Machine, Timing};
 use crate::rules::{self, Rect};
 
@@ -25,17 +27,57 @@ fn timing() -> impl Strategy<Value = Timing> {
     prop_oneof![Just(Timing::AtOnce), Just(Timing::WhenWaitedFor)]
 }
 
+/// Whether work that is in flight in this state may yet write memory of this kind.
+fn may_be_written(kind: MemoryKind, state: StreamState, limits: &Limits) -> bool {
+    match state {
+        StreamState::Idle => false,
+        // A copy that blocks is complete before the stream is given anything else.
+        StreamState::Busy if kind == MemoryKind::Pageable => {
+            limits.kernels_write_pageable || !limits.host_copies_block
+        }
+        _ => true,
+    }
+}
+
+/// The transfer sees what earlier work writes to its source, and overwrites what that writes to
+/// its destination.
 fn gives_exact_bytes(
     request: Request,
     limits: Limits,
+    given: Given,
     timing: Timing,
 ) -> Result<(), TestCaseError> {
-    let mut machine = Machine::new(limits, timing);
-    let placed = request.place(|kind, size| machine.allocate(kind, size));
-    let expected = placed.expected(&mut machine);
-    let plan = Plan::new(&placed.transfer(), &limits);
+    let start = || {
+        let mut machine = Machine::new(limits, timing);
+        let placed = request.place(|kind, size| machine.allocate(kind, size));
+        let (dst, src) = rules::touched(&Action::Cpu(placed.transfer())).unwrap();
+        for side in [Some(dst), src].into_iter().flatten() {
+            if may_be_written(side.kind(), given.state, &limits) {
+                machine.submit_earlier_write(side);
+            }
+        }
+        (machine, placed)
+    };
+    let (mut in_order, placed) = start();
+    in_order.run_until(in_order.steps).unwrap();
+    let expected = placed.expected(&mut in_order);
+
+    let (mut machine, placed) = start();
+    let plan = Plan::new(&placed.transfer(), &limits, &given);
     prop_assert_eq!(machine.interpret(&plan, &placed.pattern), Ok(()), "{}", plan);
     prop_assert!(placed.destination(&mut machine) == expected, "wrong bytes from {plan}");
+
+    let needs = plan.needs();
+    let takes_ring_now = needs.ring > 0 && !plan.is_host_work();
+    prop_assert!(given.has_kernels || !plan.launches_kernels(), "{}", plan);
+    prop_assert!(given.has_ring_room || !takes_ring_now, "{}", plan);
+    prop_assert!(given.state != StreamState::Exposed || needs.ring == 0, "{}", plan);
+    let runs_rightly = match plan.runs() {
+        Runs::OnCpu | Runs::InCall => given.state == StreamState::Idle && needs.seed == 0,
+        Runs::OnDevice => !plan.is_host_work() && needs.seed + needs.staging + needs.scratch == 0,
+        Runs::Prepared => !takes_ring_now,
+    };
+    prop_assert!(runs_rightly, "{:?} for {}", plan.runs(), plan);
     Ok(())
 }
 
@@ -82,7 +124,7 @@ fn stays_within_bounds(request: Request, limits: Limits) -> Result<(), TestCaseE
         return Ok(());
     }
     let placed = request.made_up();
-    let plan = Plan::new(&placed.transfer(), &limits);
+    let plan = Plan::new(&placed.transfer(), &limits, &StreamState::Exposed);
     let (target, src) = rules::touched(&Action::Cpu(placed.transfer())).unwrap();
     let (steps, written) = audit(&plan, &placed.pattern, &target);
     let size = request.width * request.height;
@@ -115,13 +157,29 @@ proptest! {
     #![proptest_config(config(2500))]
 
     #[test]
-    fn fills_give_exact_bytes(request in fills(shape(0..=15, 7), 6), limits in limits(2..=12), timing in timing()) {
-        gives_exact_bytes(request, limits, timing)?;
+    fn fills_give_exact_bytes(request in fills(shape(0..=15, 7), 6), limits in limits(2..=12), given in given(), timing in timing()) {
+        gives_exact_bytes(request, limits, given, timing)?;
     }
 
     #[test]
-    fn copies_give_exact_bytes(request in copies(shape(0..=14, 7), 6), limits in limits(2..=12), timing in timing()) {
-        gives_exact_bytes(request, limits, timing)?;
+    fn copies_give_exact_bytes(request in copies(shape(0..=14, 7), 6), limits in limits(2..=12), given in given(), timing in timing()) {
+        gives_exact_bytes(request, limits, given, timing)?;
+    }
+
+    /// Among arbitrary requests, few would take the ring.
+    #[test]
+    fn small_pageable_copies_give_exact_bytes(
+        mut request in copies(shape(0..=10, 6), 6),
+        limits in limits(2..=12),
+        given in given(),
+        timing in timing(),
+        upload in any::<bool>(),
+    ) {
+        if let Origin::Memory(src) = &mut request.origin {
+            if upload { src } else { &mut request.dst }.kind = MemoryKind::Pageable;
+        }
+        let limits = Limits { has_quick_uploads: true, has_host_memory: true, ..limits };
+        gives_exact_bytes(request, limits, given, timing)?;
     }
 
     #[test]
@@ -167,12 +225,13 @@ proptest! {
         [dst, src] in [(0..40usize, 0..20usize), (0..40usize, 0..20usize)],
         kind in prop::sample::select(&MemoryKind::ALL[..]),
         limits in limits(2..=12),
+        given in given(),
     ) {
         let mut machine = Machine::new(limits, Timing::WhenWaitedFor);
         let base = machine.allocate(kind, 256);
         let [dst, src] = [dst, src].map(|(offset, gap)| Rows { start: base.offset(offset), pitch: width + gap });
         let before = machine.bytes(base, 256).to_vec();
-        let plan = Plan::new(&Transfer::Copy(RectCopy { dst, src, width, height }), &limits);
+        let plan = Plan::new(&Transfer::Copy(RectCopy { dst, src, width, height }), &limits, &given);
         prop_assert_eq!(machine.interpret(&plan, &[]), Ok(()), "{}", plan);
 
         let [dst, src] = [dst, src].map(|rows| Rect { rows, width, height });
@@ -193,6 +252,7 @@ proptest! {
     fn copies_of_several_chunks_give_exact_bytes(
         mut request in copies(shape(19..=21, 12), 4),
         limits in limits(16..=22),
+        given in given(),
         timing in timing(),
         upload in any::<bool>(),
     ) {
@@ -200,6 +260,6 @@ proptest! {
             let (host, device) = if upload { (src, &mut request.dst) } else { (&mut request.dst, src) };
             (host.kind, device.kind) = (MemoryKind::Pageable, MemoryKind::Device);
         }
-        gives_exact_bytes(request, limits, timing)?;
+        gives_exact_bytes(request, limits, given, timing)?;
     }
 }

@@ -5,7 +5,7 @@ use urchin_hal::memory::MemoryKind::{Device, Host, Pageable, Peer};
 use urchin_hal::memory::{Location, Rows};
 use urchin_hal::step::Step;
 use urchin_hal::transfer::RectCopy;
-use urchin_transfer::plan::Plan;
+use urchin_transfer::plan::{Plan, StreamState};
 
 use crate::arbitrary::{Origin, Request, Side};
 use crate::drivers::*;
@@ -14,7 +14,7 @@ use crate::interpreter::{Machine, Timing};
 const MIB: usize = 1 << 20;
 
 fn route(request: Request, limits: Limits) -> &'static str {
-    Plan::new(&request.made_up().transfer(), &limits).route().name()
+    Plan::new(&request.made_up().transfer(), &limits, &StreamState::Exposed).route().name()
 }
 
 #[test]

@@ -71,7 +71,7 @@ fn chain(storage: Storage, size: usize) -> Script {
     })
 }
 
-/// Commands keep changing the source, and the uploads fill Urchin's outbox several times over.
+/// Commands keep changing the source, and the uploads fill Urchin's ring several times over.
 fn uploads() -> Script {
     Builder::script(|script| {
         let (device, plain) =

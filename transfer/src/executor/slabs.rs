@@ -1,9 +1,11 @@
-//! A capped pool of pinned or device memory, cut from slabs because the driver's calls are slow.
+//! Pinned or device memory up to a cap, cut from slabs because the driver's calls are slow.
+//!
+//! Taking a block never waits and never frees. Another block's holder may be behind a kernel, and
+//! a driver's free may wait for every kernel of the device.
 
 use std::sync::Arc;
 
-use parking_lot::{Condvar, Mutex};
-
+use parking_lot::Mutex;
 use urchin_hal::backend::{AllocationRequest, Context, Device, UsmKind};
 
 /// Every block starts on a multiple of this.
@@ -12,13 +14,15 @@ const MIN_SLAB: usize = 1 << 20;
 /// A slab has one unit for each bit of its mask.
 const UNITS: usize = u128::BITS as usize;
 
-pub(super) struct Pool {
+pub(super) struct Slabs {
     context: Arc<dyn Context>,
     device: Arc<dyn Device>,
     kind: UsmKind,
     cap: usize,
+    /// Each new slab is twice the largest so far, up to this size. Small slabs then cannot use up
+    /// the cap and leave no room for a large block.
+    doubles_to: usize,
     slabs: Mutex<Vec<Slab>>,
-    released: Condvar,
 }
 
 struct Slab {
@@ -29,70 +33,45 @@ struct Slab {
 
 /// Part of a slab. Dropping it makes it free for other work.
 pub(super) struct Block {
-    pool: Arc<Pool>,
+    owner: Arc<Slabs>,
     slab_base: usize,
     units: u128,
     pub address: usize,
+    pub size: usize,
 }
 
-impl Pool {
+impl Slabs {
     pub fn new(
         context: &Arc<dyn Context>,
         device: &Arc<dyn Device>,
         kind: UsmKind,
-        cap: usize,
+        (cap, doubles_to): (usize, usize),
     ) -> Arc<Self> {
         let (context, device) = (context.clone(), device.clone());
-        let (slabs, released) = Default::default();
-        Arc::new(Self { context, device, kind, cap, slabs, released })
+        Arc::new(Self { context, device, kind, cap, doubles_to, slabs: Mutex::default() })
     }
 
-    /// A block, unless the cap or the driver refuses. Never waits for one.
+    /// A block, unless the cap or the driver refuses.
     pub fn take(self: &Arc<Self>, size: usize) -> Option<Block> {
-        self.take_from(&mut self.slabs.lock(), size)
-    }
-
-    /// Like `take`, but at the cap it waits for blocks that others hold. They must not be waiting
-    /// for the caller.
-    pub fn take_or_wait(self: &Arc<Self>, size: usize) -> Option<Block> {
         let mut slabs = self.slabs.lock();
-        loop {
-            let had_room = self.has_room(&slabs, size);
-            let block = self.take_from(&mut slabs, size);
-            if block.is_some() || had_room || slabs.is_empty() {
-                return block;
-            }
-            if slabs.iter().any(|slab| slab.used == 0) {
-                slabs.extract_if(.., |slab| slab.used == 0).for_each(|slab| self.free(&slab));
-            } else {
-                self.released.wait(&mut slabs);
-            }
+        if let Some(block) = slabs.iter_mut().find_map(|slab| self.cut(slab, size)) {
+            return Some(block);
         }
+        let doubled = slabs.iter().map(|slab| 2 * slab.size).max().unwrap_or(0);
+        let slab_size = size.next_power_of_two().max(doubled.min(self.doubles_to)).max(MIN_SLAB);
+        if slabs.iter().map(|slab| slab.size).sum::<usize>() + slab_size > self.cap {
+            return None;
+        }
+        let base = (self.context.allocate(self.request(slab_size)))
+            .inspect_err(|error| log::info!("no {:?} memory for a transfer: {error}", self.kind))
+            .ok()?;
+        self.cut(slabs.push_mut(Slab { base, size: slab_size, used: 0 }), size)
     }
 
     /// Gives the slabs that nothing uses back to the driver.
     pub fn trim(&self) {
         let unused: Vec<Slab> = self.slabs.lock().extract_if(.., |slab| slab.used == 0).collect();
         unused.iter().for_each(|slab| self.free(slab));
-    }
-
-    fn take_from(self: &Arc<Self>, slabs: &mut Vec<Slab>, size: usize) -> Option<Block> {
-        if let Some(block) = slabs.iter_mut().find_map(|slab| self.cut(slab, size)) {
-            return Some(block);
-        }
-        if !self.has_room(slabs, size) {
-            return None;
-        }
-        let size_of_slab = slab_size(size);
-        let base = (self.context.allocate(self.request(size_of_slab)))
-            .inspect_err(|error| log::info!("no {:?} memory for a transfer: {error}", self.kind))
-            .ok()?;
-        slabs.push(Slab { base, size: size_of_slab, used: 0 });
-        self.cut(slabs.last_mut()?, size)
-    }
-
-    fn has_room(&self, slabs: &[Slab], size: usize) -> bool {
-        slabs.iter().map(|slab| slab.size).sum::<usize>() + slab_size(size) <= self.cap
     }
 
     fn cut(self: &Arc<Self>, slab: &mut Slab, size: usize) -> Option<Block> {
@@ -106,7 +85,8 @@ impl Pool {
         let units = run << first;
         slab.used |= units;
         let address = slab.base.next_multiple_of(ALIGNMENT) + first * unit;
-        Some(Block { pool: self.clone(), slab_base: slab.base, units, address })
+        let size = (UNITS - spare) * unit;
+        Some(Block { owner: self.clone(), slab_base: slab.base, units, address, size })
     }
 
     fn request(&self, slab_size: usize) -> AllocationRequest<'_> {
@@ -117,34 +97,29 @@ impl Pool {
     fn free(&self, slab: &Slab) {
         // SAFETY: the slab came from this request, and a block is only dropped once its work is done.
         if let Err(error) = unsafe { self.context.free(slab.base, self.request(slab.size)) } {
-            log::warn!("pooled memory could not be freed: {error}");
+            log::warn!("memory for transfers could not be freed: {error}");
         }
     }
 }
 
-fn slab_size(block_size: usize) -> usize {
-    block_size.next_power_of_two().max(MIN_SLAB)
-}
-
-impl Drop for Pool {
+impl Drop for Slabs {
     fn drop(&mut self) {
         self.trim();
     }
 }
 
 impl Block {
-    /// Takes its slab out of the pool for good, because work that may use it cannot be waited for.
-    pub fn abandon(&self) {
-        self.pool.slabs.lock().retain(|slab| slab.base != self.slab_base);
+    /// Keeps its slab from ever being reused or freed, for work whose end cannot be waited for.
+    pub fn leak(&self) {
+        self.owner.slabs.lock().retain(|slab| slab.base != self.slab_base);
     }
 }
 
 impl Drop for Block {
     fn drop(&mut self) {
-        let mut slabs = self.pool.slabs.lock();
+        let mut slabs = self.owner.slabs.lock();
         if let Some(slab) = slabs.iter_mut().find(|slab| slab.base == self.slab_base) {
             slab.used &= !self.units;
         }
-        self.pool.released.notify_all();
     }
 }
