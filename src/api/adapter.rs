@@ -25,7 +25,8 @@ pub unsafe extern "C" fn urAdapterGet(
     pNumAdapters: *mut u32,
 ) -> ur_result_t {
     entry!(urAdapterGet, {
-        Listing::new(NumEntries, phAdapters, pNumAdapters)?
+        // SAFETY: `phAdapters` is null or has room for `NumEntries` entries.
+        unsafe { Listing::new(NumEntries, phAdapters, pNumAdapters) }?
             .write(backends::for_direct_caller(), Handle::into_raw);
         Ok(())
     })
@@ -48,7 +49,8 @@ pub unsafe fn get_for_loader(
 #[inline(never)]
 pub unsafe extern "C" fn urAdapterRelease(hAdapter: ur_adapter_handle_t) -> ur_result_t {
     entry!(urAdapterRelease, {
-        let adapter = Adapter::from_raw(hAdapter)?;
+        // SAFETY: `hAdapter` is null or live.
+        let adapter = unsafe { Adapter::from_raw(hAdapter) }?;
         let kept = adapter.share();
         adapter.release()?;
         if kept.reference_count() == 0 {
@@ -62,7 +64,8 @@ pub unsafe extern "C" fn urAdapterRelease(hAdapter: ur_adapter_handle_t) -> ur_r
 #[unsafe(no_mangle)]
 #[inline(never)]
 pub unsafe extern "C" fn urAdapterRetain(hAdapter: ur_adapter_handle_t) -> ur_result_t {
-    entry!(urAdapterRetain, Adapter::from_raw(hAdapter)?.retain())
+    // SAFETY: `hAdapter` is null or live.
+    entry!(urAdapterRetain, unsafe { Adapter::from_raw(hAdapter) }?.retain())
 }
 
 /// Tells why the last failed call on this thread failed.
@@ -77,8 +80,10 @@ pub unsafe extern "C" fn urAdapterGetLastError(
     pError: *mut i32,
 ) -> ur_result_t {
     entry!(urAdapterGetLastError, {
-        Adapter::from_raw(hAdapter)?;
-        let (message_place, code_place) = (output!(ppMessage)?, output!(pError)?);
+        // SAFETY: `hAdapter` is null or live.
+        unsafe { Adapter::from_raw(hAdapter) }?;
+        // SAFETY: `ppMessage` and `pError` are null or writable.
+        let (message_place, code_place) = unsafe { (output!(ppMessage)?, output!(pError)?) };
         let (message, code) = last_error::get();
         message_place.write(message);
         code_place.write(code);
@@ -97,8 +102,10 @@ pub unsafe extern "C" fn urAdapterGetInfo(
     pPropSizeRet: *mut usize,
 ) -> ur_result_t {
     entry!(urAdapterGetInfo, {
-        let (adapter, info) =
-            (Adapter::from_raw(hAdapter)?, Info::new(propSize, pPropValue, pPropSizeRet)?);
+        // SAFETY: `hAdapter` is null or live; the answer has room for `propSize` bytes.
+        let (adapter, info) = unsafe {
+            (Adapter::from_raw(hAdapter)?, Info::new(propSize, pPropValue, pPropSizeRet)?)
+        };
         match propName {
             UR_ADAPTER_INFO_BACKEND => info.value(adapter.backend.id),
             UR_ADAPTER_INFO_REFERENCE_COUNT => info.value(adapter.reference_count()),
@@ -118,7 +125,8 @@ pub unsafe extern "C" fn urAdapterSetLoggerCallback(
     level: ur_logger_level_t,
 ) -> ur_result_t {
     entry!(urAdapterSetLoggerCallback, {
-        Adapter::from_raw(hAdapter)?;
+        // SAFETY: `hAdapter` is null or live.
+        unsafe { Adapter::from_raw(hAdapter) }?;
         let callback = (*input!(pfnLoggerCallback)?, pUserData as usize);
         logger::set_callback(hAdapter as usize, Some(callback), filter(level)?);
         Ok(())
@@ -133,7 +141,8 @@ pub unsafe extern "C" fn urAdapterSetLoggerCallbackLevel(
     level: ur_logger_level_t,
 ) -> ur_result_t {
     entry!(urAdapterSetLoggerCallbackLevel, {
-        Adapter::from_raw(hAdapter)?;
+        // SAFETY: `hAdapter` is null or live.
+        unsafe { Adapter::from_raw(hAdapter) }?;
         logger::set_callback(hAdapter as usize, None, filter(level)?);
         Ok(())
     })
@@ -162,10 +171,12 @@ pub unsafe extern "C" fn urchinBackendStatus(
     ppReasons: *mut *const c_char,
 ) -> ur_result_t {
     entry!(urchinBackendStatus, {
-        let backend = Backend::named(&text!(pBackend)?.to_string_lossy());
+        // SAFETY: `pBackend` is null or a C string.
+        let backend = Backend::named(&unsafe { text!(pBackend) }?.to_string_lossy());
         let adapter =
             backend.map_err(|cause| Error::new(UR_RESULT_ERROR_INVALID_VALUE, cause))?.adapter();
-        offer(ppReasons, adapter.reasons.as_ptr());
+        // SAFETY: `ppReasons` is null or writable.
+        unsafe { offer(ppReasons, adapter.reasons.as_ptr()) };
         adapter.absence().map_or(Ok(()), Err)
     })
 }

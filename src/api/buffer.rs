@@ -31,7 +31,8 @@ pub unsafe extern "C" fn urMemBufferCreate(
     phBuffer: *mut ur_mem_handle_t,
 ) -> ur_result_t {
     entry!(urMemBufferCreate, {
-        let (context, place) = (Context::from_raw(hContext)?, output!(phBuffer)?);
+        // SAFETY: `hContext` is null or live; `phBuffer` is null or writable.
+        let (context, place) = unsafe { (Context::from_raw(hContext)?, output!(phBuffer)?) };
         known_flags("memory", flags, UR_MEM_FLAGS_MASK)?;
         let limits = context.devices.iter().map(|device| Ok(device.facts()?.max_allocation));
         let most = limits.collect::<Result<Vec<_>>>()?.into_iter().max().unwrap_or(0);
@@ -40,7 +41,10 @@ pub unsafe extern "C" fn urMemBufferCreate(
             UR_RESULT_ERROR_INVALID_BUFFER_SIZE,
             "a buffer in this context has 1 to {most} bytes, not {size}"
         );
-        let host = pProperties.as_ref().map(|given| given.pHost as usize).filter(|&host| host != 0);
+        // SAFETY: `pProperties` is null or readable.
+        let host = unsafe { pProperties.as_ref() }
+            .map(|given| given.pHost as usize)
+            .filter(|&host| host != 0);
         let needs_host =
             flags & (UR_MEM_FLAG_USE_HOST_POINTER | UR_MEM_FLAG_ALLOC_COPY_HOST_POINTER) != 0;
         let code = UR_RESULT_ERROR_INVALID_HOST_PTR;
@@ -66,14 +70,16 @@ pub unsafe extern "C" fn urMemBufferCreate(
 #[unsafe(no_mangle)]
 #[inline(never)]
 pub unsafe extern "C" fn urMemRetain(hMem: ur_mem_handle_t) -> ur_result_t {
-    entry!(urMemRetain, Buffer::from_raw(hMem)?.retain())
+    // SAFETY: `hMem` is null or live.
+    entry!(urMemRetain, unsafe { Buffer::from_raw(hMem) }?.retain())
 }
 
 /// Gives up a reference to a buffer. Its memory lasts until the work in flight has ended.
 #[unsafe(no_mangle)]
 #[inline(never)]
 pub unsafe extern "C" fn urMemRelease(hMem: ur_mem_handle_t) -> ur_result_t {
-    entry!(urMemRelease, Buffer::from_raw(hMem)?.release())
+    // SAFETY: `hMem` is null or live.
+    entry!(urMemRelease, unsafe { Buffer::from_raw(hMem) }?.release())
 }
 
 /// Creates a sub-buffer over part of a buffer's bytes, at any offset.
@@ -87,8 +93,10 @@ pub unsafe extern "C" fn urMemBufferPartition(
     phMem: *mut ur_mem_handle_t,
 ) -> ur_result_t {
     entry!(urMemBufferPartition, {
+        // SAFETY: `hBuffer` is null or live; `phMem` is null or writable; `pRegion` is null or
+        // readable.
         let (buffer, region, place) =
-            (Buffer::from_raw(hBuffer)?, input!(pRegion)?, output!(phMem)?);
+            unsafe { (Buffer::from_raw(hBuffer)?, input!(pRegion)?, output!(phMem)?) };
         let access = known_flags("memory", flags, UR_MEM_FLAGS_MASK)? & ACCESS;
         if bufferCreateType != UR_BUFFER_CREATE_TYPE_REGION {
             return Err(unknown("kind of sub-buffer", bufferCreateType.0));
@@ -124,8 +132,10 @@ pub unsafe extern "C" fn urMemGetNativeHandle(
     phNativeMem: *mut ur_native_handle_t,
 ) -> ur_result_t {
     entry!(urMemGetNativeHandle, {
-        let (buffer, device, place) =
-            (Buffer::from_raw(hMem)?, Device::from_optional(hDevice)?, output!(phNativeMem)?);
+        // SAFETY: `hMem` and `hDevice` are null or live; `phNativeMem` is null or writable.
+        let (buffer, device, place) = unsafe {
+            (Buffer::from_raw(hMem)?, Device::from_optional(hDevice)?, output!(phNativeMem)?)
+        };
         device.iter().try_for_each(|device| buffer.context.index_of(device).map(drop))?;
         place.write(buffer.native(device.map(|device| device.share()))?);
         Ok(())
@@ -142,8 +152,12 @@ pub unsafe extern "C" fn urMemBufferCreateWithNativeHandle(
     phMem: *mut ur_mem_handle_t,
 ) -> ur_result_t {
     entry!(urMemBufferCreateWithNativeHandle, {
-        let (context, place) = (Context::from_raw(hContext)?, output!(phMem)?);
-        let native = context.backend.import_buffer(imported!(nonzero hNativeMem, pProperties))?;
+        // SAFETY: `hContext` is null or live; `phMem` is null or writable.
+        let (context, place) = unsafe { (Context::from_raw(hContext)?, output!(phMem)?) };
+        // SAFETY: `pProperties` is null or readable; the native handle is a live object of this
+        // kind.
+        let native =
+            unsafe { context.backend.import_buffer(imported!(nonzero hNativeMem, pProperties)) }?;
         place.write(Buffer::imported(context.share(), native.into()).into_raw());
         Ok(())
     })
@@ -160,8 +174,9 @@ pub unsafe extern "C" fn urMemGetInfo(
     pPropSizeRet: *mut usize,
 ) -> ur_result_t {
     entry!(urMemGetInfo, {
+        // SAFETY: `hMemory` is null or live; the answer has room for `propSize` bytes.
         let (buffer, info) =
-            (Buffer::from_raw(hMemory)?, Info::new(propSize, pPropValue, pPropSizeRet)?);
+            unsafe { (Buffer::from_raw(hMemory)?, Info::new(propSize, pPropValue, pPropSizeRet)?) };
         match propName {
             UR_MEM_INFO_SIZE => info.value(buffer.size()),
             UR_MEM_INFO_CONTEXT => info.value(buffer.context.raw()),

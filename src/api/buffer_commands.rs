@@ -4,10 +4,10 @@ use std::ffi::c_void;
 
 use urchin_abi::*;
 
-use super::check::destination::Enqueue;
 use super::check::pointers::known_flags;
 use super::check::rect::{Side, part};
-use super::check::transfers::{End, buffer_copy, buffer_copy_box, buffer_fill};
+use super::destination::Enqueue;
+use super::transfers::{End, buffer_copy, buffer_copy_box, buffer_fill};
 use crate::core::buffer::Buffer;
 use crate::core::handle::Handle;
 
@@ -26,13 +26,18 @@ pub unsafe extern "C" fn urEnqueueMemBufferRead(
     phEvent: *mut ur_event_handle_t,
 ) -> ur_result_t {
     entry!(urEnqueueMemBufferRead, {
-        let to = Enqueue::new(hQueue, numEventsInWaitList, phEventWaitList, phEvent)?;
-        buffer_copy(
-            to.blocking(blockingRead),
-            (End::Host(pDst), 0),
-            (End::Buffer(hBuffer), offset),
-            size,
-        )
+        // SAFETY: the queue and the events are null or live, and `phEvent` is null or writable.
+        let to = unsafe { Enqueue::new(hQueue, numEventsInWaitList, phEventWaitList, phEvent) }?;
+        // SAFETY: each buffer is null or live, and host memory stays valid until the command has
+        // ended.
+        unsafe {
+            buffer_copy(
+                to.blocking(blockingRead),
+                (End::Host(pDst), 0),
+                (End::Buffer(hBuffer), offset),
+                size,
+            )
+        }
     })
 }
 
@@ -51,13 +56,18 @@ pub unsafe extern "C" fn urEnqueueMemBufferWrite(
     phEvent: *mut ur_event_handle_t,
 ) -> ur_result_t {
     entry!(urEnqueueMemBufferWrite, {
-        let to = Enqueue::new(hQueue, numEventsInWaitList, phEventWaitList, phEvent)?;
-        buffer_copy(
-            to.blocking(blockingWrite),
-            (End::Buffer(hBuffer), offset),
-            (End::Host(pSrc), 0),
-            size,
-        )
+        // SAFETY: the queue and the events are null or live, and `phEvent` is null or writable.
+        let to = unsafe { Enqueue::new(hQueue, numEventsInWaitList, phEventWaitList, phEvent) }?;
+        // SAFETY: each buffer is null or live, and host memory stays valid until the command has
+        // ended.
+        unsafe {
+            buffer_copy(
+                to.blocking(blockingWrite),
+                (End::Buffer(hBuffer), offset),
+                (End::Host(pSrc), 0),
+                size,
+            )
+        }
     })
 }
 
@@ -76,13 +86,18 @@ pub unsafe extern "C" fn urEnqueueMemBufferCopy(
     phEvent: *mut ur_event_handle_t,
 ) -> ur_result_t {
     entry!(urEnqueueMemBufferCopy, {
-        let to = Enqueue::new(hQueue, numEventsInWaitList, phEventWaitList, phEvent)?;
-        buffer_copy(
-            to,
-            (End::Buffer(hBufferDst), dstOffset),
-            (End::Buffer(hBufferSrc), srcOffset),
-            size,
-        )
+        // SAFETY: the queue and the events are null or live, and `phEvent` is null or writable.
+        let to = unsafe { Enqueue::new(hQueue, numEventsInWaitList, phEventWaitList, phEvent) }?;
+        // SAFETY: each buffer is null or live, and host memory stays valid until the command has
+        // ended.
+        unsafe {
+            buffer_copy(
+                to,
+                (End::Buffer(hBufferDst), dstOffset),
+                (End::Buffer(hBufferSrc), srcOffset),
+                size,
+            )
+        }
     })
 }
 
@@ -106,10 +121,13 @@ pub unsafe extern "C" fn urEnqueueMemBufferReadRect(
     phEvent: *mut ur_event_handle_t,
 ) -> ur_result_t {
     entry!(urEnqueueMemBufferReadRect, {
-        let to = Enqueue::new(hQueue, numEventsInWaitList, phEventWaitList, phEvent)?;
+        // SAFETY: the queue and the events are null or live, and `phEvent` is null or writable.
+        let to = unsafe { Enqueue::new(hQueue, numEventsInWaitList, phEventWaitList, phEvent) }?;
         let dst = (End::Host(pDst), Side::new(hostOrigin, hostRowPitch, hostSlicePitch));
         let src = (End::Buffer(hBuffer), Side::new(bufferOrigin, bufferRowPitch, bufferSlicePitch));
-        buffer_copy_box(to.blocking(blockingRead), dst, src, region)
+        // SAFETY: each buffer is null or live, and host memory stays valid until the command has
+        // ended.
+        unsafe { buffer_copy_box(to.blocking(blockingRead), dst, src, region) }
     })
 }
 
@@ -133,10 +151,13 @@ pub unsafe extern "C" fn urEnqueueMemBufferWriteRect(
     phEvent: *mut ur_event_handle_t,
 ) -> ur_result_t {
     entry!(urEnqueueMemBufferWriteRect, {
-        let to = Enqueue::new(hQueue, numEventsInWaitList, phEventWaitList, phEvent)?;
+        // SAFETY: the queue and the events are null or live, and `phEvent` is null or writable.
+        let to = unsafe { Enqueue::new(hQueue, numEventsInWaitList, phEventWaitList, phEvent) }?;
         let dst = (End::Buffer(hBuffer), Side::new(bufferOrigin, bufferRowPitch, bufferSlicePitch));
         let src = (End::Host(pSrc), Side::new(hostOrigin, hostRowPitch, hostSlicePitch));
-        buffer_copy_box(to.blocking(blockingWrite), dst, src, region)
+        // SAFETY: each buffer is null or live, and host memory stays valid until the command has
+        // ended.
+        unsafe { buffer_copy_box(to.blocking(blockingWrite), dst, src, region) }
     })
 }
 
@@ -159,10 +180,13 @@ pub unsafe extern "C" fn urEnqueueMemBufferCopyRect(
     phEvent: *mut ur_event_handle_t,
 ) -> ur_result_t {
     entry!(urEnqueueMemBufferCopyRect, {
-        let to = Enqueue::new(hQueue, numEventsInWaitList, phEventWaitList, phEvent)?;
+        // SAFETY: the queue and the events are null or live, and `phEvent` is null or writable.
+        let to = unsafe { Enqueue::new(hQueue, numEventsInWaitList, phEventWaitList, phEvent) }?;
         let dst = (End::Buffer(hBufferDst), Side::new(dstOrigin, dstRowPitch, dstSlicePitch));
         let src = (End::Buffer(hBufferSrc), Side::new(srcOrigin, srcRowPitch, srcSlicePitch));
-        buffer_copy_box(to, dst, src, region)
+        // SAFETY: each buffer is null or live, and host memory stays valid until the command has
+        // ended.
+        unsafe { buffer_copy_box(to, dst, src, region) }
     })
 }
 
@@ -181,8 +205,10 @@ pub unsafe extern "C" fn urEnqueueMemBufferFill(
     phEvent: *mut ur_event_handle_t,
 ) -> ur_result_t {
     entry!(urEnqueueMemBufferFill, {
-        let to = Enqueue::new(hQueue, numEventsInWaitList, phEventWaitList, phEvent)?;
-        buffer_fill(to, hBuffer, offset, size, pPattern, patternSize)
+        // SAFETY: the queue and the events are null or live, and `phEvent` is null or writable.
+        let to = unsafe { Enqueue::new(hQueue, numEventsInWaitList, phEventWaitList, phEvent) }?;
+        // SAFETY: `hBuffer` is null or live, and `pPattern` is null or has `patternSize` bytes.
+        unsafe { buffer_fill(to, hBuffer, offset, size, pPattern, patternSize) }
     })
 }
 
@@ -202,8 +228,10 @@ pub unsafe extern "C" fn urEnqueueMemBufferMap(
     ppRetMap: *mut *mut c_void,
 ) -> ur_result_t {
     entry!(urEnqueueMemBufferMap, {
-        let to = Enqueue::new(hQueue, numEventsInWaitList, phEventWaitList, phEvent)?;
-        let (buffer, place) = (Buffer::from_raw(hBuffer)?, output!(ppRetMap)?);
+        // SAFETY: the queue and the events are null or live, and `phEvent` is null or writable.
+        let to = unsafe { Enqueue::new(hQueue, numEventsInWaitList, phEventWaitList, phEvent) }?;
+        // SAFETY: `hBuffer` is null or live; `ppRetMap` is null or writable.
+        let (buffer, place) = unsafe { (Buffer::from_raw(hBuffer)?, output!(ppRetMap)?) };
         let (flags, range) = (
             known_flags("map", mapFlags, UR_MAP_FLAGS_MASK)?,
             part("buffer", offset, size, buffer.size())?,
@@ -228,8 +256,10 @@ pub unsafe extern "C" fn urEnqueueMemUnmap(
     phEvent: *mut ur_event_handle_t,
 ) -> ur_result_t {
     entry!(urEnqueueMemUnmap, {
-        let to = Enqueue::new(hQueue, numEventsInWaitList, phEventWaitList, phEvent)?;
-        let (buffer, address) = (Buffer::from_raw(hMem)?, address!(pMappedPtr)?);
+        // SAFETY: the queue and the events are null or live, and `phEvent` is null or writable.
+        let to = unsafe { Enqueue::new(hQueue, numEventsInWaitList, phEventWaitList, phEvent) }?;
+        // SAFETY: `hMem` is null or live.
+        let (buffer, address) = (unsafe { Buffer::from_raw(hMem) }?, address!(pMappedPtr)?);
         to.with(UR_COMMAND_MEM_UNMAP, &[], |queue, order| buffer.unmap(queue, address, order))
     })
 }

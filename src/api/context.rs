@@ -36,11 +36,15 @@ pub unsafe extern "C" fn urContextCreate(
     phContext: *mut ur_context_handle_t,
 ) -> ur_result_t {
     entry!(urContextCreate, {
-        let (devices, place) =
-            (of_one_platform(filled_list!(phDevices, DeviceCount)?)?, output!(phContext)?);
+        // SAFETY: `phContext` is null or writable; `phDevices` is null or has `DeviceCount`
+        // entries; each listed device is null or live.
+        let (devices, place) = unsafe {
+            (of_one_platform(filled_list!(phDevices, DeviceCount)?)?, output!(phContext)?)
+        };
         known_flags(
             "context",
-            pProperties.as_ref().map_or(0, |given| given.flags),
+            // SAFETY: `pProperties` is null or readable.
+            unsafe { pProperties.as_ref() }.map_or(0, |given| given.flags),
             UR_CONTEXT_FLAGS_MASK,
         )?;
         place.write(Context::create(devices)?.into_raw());
@@ -52,7 +56,8 @@ pub unsafe extern "C" fn urContextCreate(
 #[unsafe(no_mangle)]
 #[inline(never)]
 pub unsafe extern "C" fn urContextRetain(hContext: ur_context_handle_t) -> ur_result_t {
-    entry!(urContextRetain, Context::from_raw(hContext)?.retain())
+    // SAFETY: `hContext` is null or live.
+    entry!(urContextRetain, unsafe { Context::from_raw(hContext) }?.retain())
 }
 
 /// Gives up a reference to a context. USM that is still allocated goes with the context.
@@ -60,7 +65,8 @@ pub unsafe extern "C" fn urContextRetain(hContext: ur_context_handle_t) -> ur_re
 #[inline(never)]
 pub unsafe extern "C" fn urContextRelease(hContext: ur_context_handle_t) -> ur_result_t {
     entry!(urContextRelease, {
-        let handle = Context::from_raw(hContext)?;
+        // SAFETY: `hContext` is null or live.
+        let handle = unsafe { Context::from_raw(hContext) }?;
         let context = handle.share();
         handle.release()?;
         if context.reference_count() == 0 {
@@ -84,8 +90,10 @@ pub unsafe extern "C" fn urContextGetInfo(
     pPropSizeRet: *mut usize,
 ) -> ur_result_t {
     entry!(urContextGetInfo, {
-        let (context, info) =
-            (Context::from_raw(hContext)?, Info::new(propSize, pPropValue, pPropSizeRet)?);
+        // SAFETY: `hContext` is null or live; the answer has room for `propSize` bytes.
+        let (context, info) = unsafe {
+            (Context::from_raw(hContext)?, Info::new(propSize, pPropValue, pPropSizeRet)?)
+        };
         match propName {
             UR_CONTEXT_INFO_NUM_DEVICES => info.value(context.devices.len() as u32),
             UR_CONTEXT_INFO_DEVICES => {
@@ -107,8 +115,10 @@ pub unsafe extern "C" fn urContextGetNativeHandle(
     phNativeContext: *mut ur_native_handle_t,
 ) -> ur_result_t {
     entry!(urContextGetNativeHandle, {
-        let context = Context::from_raw(hContext)?;
-        output!(phNativeContext)?.write(context.backend.native()?);
+        // SAFETY: `hContext` is null or live.
+        let context = unsafe { Context::from_raw(hContext) }?;
+        // SAFETY: `phNativeContext` is null or writable.
+        unsafe { output!(phNativeContext) }?.write(context.backend.native()?);
         Ok(())
     })
 }
@@ -125,12 +135,17 @@ pub unsafe extern "C" fn urContextCreateWithNativeHandle(
     phContext: *mut ur_context_handle_t,
 ) -> ur_result_t {
     entry!(urContextCreateWithNativeHandle, {
-        let (adapter, place) = (Adapter::from_raw(hAdapter)?, output!(phContext)?);
-        let devices = of_one_platform(list!(phDevices, numDevices)?)?;
-        place.write(
-            Context::import(&adapter, imported!(nonzero hNativeContext, pProperties), devices)?
-                .into_raw(),
-        );
+        // SAFETY: `hAdapter` is null or live; `phContext` is null or writable.
+        let (adapter, place) = unsafe { (Adapter::from_raw(hAdapter)?, output!(phContext)?) };
+        // SAFETY: `phDevices` is null or has `numDevices` entries; each listed device is null or
+        // live.
+        let devices = unsafe { of_one_platform(list!(phDevices, numDevices)?) }?;
+        // SAFETY: `pProperties` is null or readable; the native handle is a live object of this
+        // kind.
+        let made = unsafe {
+            Context::import(&adapter, imported!(nonzero hNativeContext, pProperties), devices)
+        }?;
+        place.write(made.into_raw());
         Ok(())
     })
 }
@@ -144,9 +159,13 @@ pub unsafe extern "C" fn urContextSetExtendedDeleter(
     pUserData: *mut c_void,
 ) -> ur_result_t {
     entry!(urContextSetExtendedDeleter, {
+        // SAFETY: `hContext` is null or live.
         let (context, deleter, data) =
-            (Context::from_raw(hContext)?, *input!(pfnDeleter)?, pUserData as usize);
-        context.on_destruction(Box::new(move || foreign::notify("deleter", deleter as _, &[data])));
+            (unsafe { Context::from_raw(hContext) }?, *input!(pfnDeleter)?, pUserData as usize);
+        // SAFETY: the caller gave this function and its data, to be called on any thread.
+        context.on_destruction(Box::new(move || unsafe {
+            foreign::notify("deleter", deleter as _, &[data])
+        }));
         Ok(())
     })
 }

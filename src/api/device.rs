@@ -45,11 +45,13 @@ pub unsafe extern "C" fn urDeviceGet(
     pNumDevices: *mut u32,
 ) -> ur_result_t {
     entry!(urDeviceGet, {
-        let platform = Platform::from_raw(hPlatform)?;
+        // SAFETY: `hPlatform` is null or live.
+        let platform = unsafe { Platform::from_raw(hPlatform) }?;
         if NumEntries > 0 {
             address!(phDevices)?;
         }
-        Listing::new(NumEntries, phDevices, pNumDevices)?
+        // SAFETY: `phDevices` is null or has room for `NumEntries` entries.
+        unsafe { Listing::new(NumEntries, phDevices, pNumDevices) }?
             .write(of_type(platform.devices(), DeviceType)?, give);
         Ok(())
     })
@@ -66,11 +68,13 @@ pub unsafe extern "C" fn urDeviceGetSelected(
     pNumDevices: *mut u32,
 ) -> ur_result_t {
     entry!(urDeviceGetSelected, {
-        let platform = Platform::from_raw(hPlatform)?;
+        // SAFETY: `hPlatform` is null or live.
+        let platform = unsafe { Platform::from_raw(hPlatform) }?;
         if NumEntries > 0 {
             address!(phDevices)?;
         }
-        let listing = Listing::new(NumEntries, phDevices, pNumDevices)?;
+        // SAFETY: `phDevices` is null or has room for `NumEntries` entries.
+        let listing = unsafe { Listing::new(NumEntries, phDevices, pNumDevices) }?;
         let selected = selector::select(platform.adapter.backend, platform.devices())?;
         listing.write(of_type(&selected, DeviceType)?, give);
         Ok(())
@@ -89,8 +93,9 @@ pub unsafe extern "C" fn urDeviceGetInfo(
     pPropSizeRet: *mut usize,
 ) -> ur_result_t {
     entry!(urDeviceGetInfo, {
+        // SAFETY: `hDevice` is null or live; the answer has room for `propSize` bytes.
         let (device, info) =
-            (Device::from_raw(hDevice)?, Info::new(propSize, pPropValue, pPropSizeRet)?);
+            unsafe { (Device::from_raw(hDevice)?, Info::new(propSize, pPropValue, pPropSizeRet)?) };
         info.list(&device_info::answer(&device, propName)?)
     })
 }
@@ -100,7 +105,8 @@ pub unsafe extern "C" fn urDeviceGetInfo(
 #[inline(never)]
 pub unsafe extern "C" fn urDeviceRetain(hDevice: ur_device_handle_t) -> ur_result_t {
     entry!(urDeviceRetain, {
-        let device = Device::from_raw(hDevice)?;
+        // SAFETY: `hDevice` is null or live.
+        let device = unsafe { Device::from_raw(hDevice) }?;
         if device.parent().is_some() { device.retain() } else { Ok(()) }
     })
 }
@@ -110,7 +116,8 @@ pub unsafe extern "C" fn urDeviceRetain(hDevice: ur_device_handle_t) -> ur_resul
 #[inline(never)]
 pub unsafe extern "C" fn urDeviceRelease(hDevice: ur_device_handle_t) -> ur_result_t {
     entry!(urDeviceRelease, {
-        let device = Device::from_raw(hDevice)?;
+        // SAFETY: `hDevice` is null or live.
+        let device = unsafe { Device::from_raw(hDevice) }?;
         if device.parent().is_some() { device.release() } else { Ok(()) }
     })
 }
@@ -126,11 +133,14 @@ pub unsafe extern "C" fn urDevicePartition(
     pNumDevicesRet: *mut u32,
 ) -> ur_result_t {
     entry!(urDevicePartition, {
-        let (device, given) = (Device::from_raw(hDevice)?, input!(pProperties)?);
-        let partition = partition(filled_list!(given.pProperties, given.PropCount)?)?;
+        // SAFETY: `hDevice` is null or live; `pProperties` is null or readable.
+        let (device, given) = unsafe { (Device::from_raw(hDevice)?, input!(pProperties)?) };
+        // SAFETY: `given.pProperties` is null or has `given.PropCount` entries.
+        let partition = partition(unsafe { filled_list!(given.pProperties, given.PropCount) }?)?;
         // Here the spec lets an array with no room ask for the count alone.
         let entries = if NumDevices == 0 { std::ptr::null_mut() } else { phSubDevices };
-        Listing::new(NumDevices, entries, pNumDevicesRet)?
+        // SAFETY: `entries` is null or has room for `NumDevices` entries.
+        unsafe { Listing::new(NumDevices, entries, pNumDevicesRet) }?
             .write(device.partition(&partition)?, give);
         Ok(())
     })
@@ -165,10 +175,14 @@ pub unsafe extern "C" fn urDeviceSelectBinary(
     pSelectedBinary: *mut u32,
 ) -> ur_result_t {
     entry!(urDeviceSelectBinary, {
-        let (device, place) = (Device::from_raw(hDevice)?, output!(pSelectedBinary)?);
-        let binaries = filled_list!(pBinaries, NumBinaries)?;
-        let offered =
-            binaries.iter().map(|binary| Ok(text!(binary.pDeviceTargetSpec)?.to_string_lossy()));
+        // SAFETY: `hDevice` is null or live; `pSelectedBinary` is null or writable.
+        let (device, place) = unsafe { (Device::from_raw(hDevice)?, output!(pSelectedBinary)?) };
+        // SAFETY: `pBinaries` is null or has `NumBinaries` entries.
+        let binaries = unsafe { filled_list!(pBinaries, NumBinaries) }?;
+        // SAFETY: `binary.pDeviceTargetSpec` is null or a C string.
+        let offered = binaries
+            .iter()
+            .map(|binary| Ok(unsafe { text!(binary.pDeviceTargetSpec) }?.to_string_lossy()));
         let (offered, runs) =
             (offered.collect::<Result<Vec<_>>>()?, device.backend.binary_targets());
         let Some(index) =
@@ -192,8 +206,10 @@ pub unsafe extern "C" fn urDeviceGetNativeHandle(
     phNativeDevice: *mut ur_native_handle_t,
 ) -> ur_result_t {
     entry!(urDeviceGetNativeHandle, {
-        let device = Device::from_raw(hDevice)?;
-        output!(phNativeDevice)?.write(device.backend.native()?);
+        // SAFETY: `hDevice` is null or live.
+        let device = unsafe { Device::from_raw(hDevice) }?;
+        // SAFETY: `phNativeDevice` is null or writable.
+        unsafe { output!(phNativeDevice) }?.write(device.backend.native()?);
         Ok(())
     })
 }
@@ -208,8 +224,12 @@ pub unsafe extern "C" fn urDeviceCreateWithNativeHandle(
     phDevice: *mut ur_device_handle_t,
 ) -> ur_result_t {
     entry!(urDeviceCreateWithNativeHandle, {
-        let (adapter, place) = (Adapter::from_raw(hAdapter)?, output!(phDevice)?);
-        let Some(device) = adapter.import_device(imported!(hNativeDevice, pProperties))? else {
+        // SAFETY: `hAdapter` is null or live; `phDevice` is null or writable.
+        let (adapter, place) = unsafe { (Adapter::from_raw(hAdapter)?, output!(phDevice)?) };
+        // SAFETY: `pProperties` is null or readable; the native handle is a live object of this
+        // kind.
+        let Some(device) = unsafe { adapter.import_device(imported!(hNativeDevice, pProperties)) }?
+        else {
             bail!(
                 UR_RESULT_ERROR_INVALID_DEVICE,
                 "{hNativeDevice:#x} is no device of this adapter"
@@ -229,10 +249,13 @@ pub unsafe extern "C" fn urDeviceGetGlobalTimestamps(
     pHostTimestamp: *mut u64,
 ) -> ur_result_t {
     entry!(urDeviceGetGlobalTimestamps, {
-        Device::from_raw(hDevice)?;
+        // SAFETY: `hDevice` is null or live.
+        unsafe { Device::from_raw(hDevice) }?;
         let now = clock::now();
-        offer(pDeviceTimestamp, now);
-        offer(pHostTimestamp, now);
+        // SAFETY: `pDeviceTimestamp` is null or writable.
+        unsafe { offer(pDeviceTimestamp, now) };
+        // SAFETY: `pHostTimestamp` is null or writable.
+        unsafe { offer(pHostTimestamp, now) };
         Ok(())
     })
 }
@@ -242,7 +265,8 @@ pub unsafe extern "C" fn urDeviceGetGlobalTimestamps(
 #[inline(never)]
 pub unsafe extern "C" fn urDeviceWaitExp(hDevice: ur_device_handle_t) -> ur_result_t {
     entry!(urDeviceWaitExp, {
-        let (device, contexts) = (Device::from_raw(hDevice)?, Context::all());
+        // SAFETY: `hDevice` is null or live.
+        let (device, contexts) = (unsafe { Device::from_raw(hDevice) }?, Context::all());
         let timelines = contexts.iter().flat_map(|context| context.reaper.timelines_of(&device));
         timelines.map(|timeline| timeline.finish()).fold(Ok(()), Result::and)
     })

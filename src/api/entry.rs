@@ -56,11 +56,7 @@ macro_rules! entry {
                 options(nomem, nostack, preserves_flags)
             );
         }
-        #[allow(unused_unsafe)]
-        // SAFETY: a body passes its arguments, as they came, to functions whose only condition is
-        // the contract in the documentation of `api`, which the caller keeps.
-        let body = || unsafe { $body };
-        $crate::api::guard(stringify!($function), body)
+        $crate::api::guard(stringify!($function), || $body)
     }};
 }
 

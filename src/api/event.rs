@@ -24,8 +24,9 @@ pub unsafe extern "C" fn urEventGetInfo(
     pPropSizeRet: *mut usize,
 ) -> ur_result_t {
     entry!(urEventGetInfo, {
+        // SAFETY: `hEvent` is null or live; the answer has room for `propSize` bytes.
         let (event, info) =
-            (Event::from_raw(hEvent)?, Info::new(propSize, pPropValue, pPropSizeRet)?);
+            unsafe { (Event::from_raw(hEvent)?, Info::new(propSize, pPropValue, pPropSizeRet)?) };
         match propName {
             UR_EVENT_INFO_COMMAND_QUEUE => {
                 info.value(event.queue().map_or(null_mut(), |queue| queue.raw()))
@@ -51,7 +52,8 @@ pub unsafe extern "C" fn urEventGetProfilingInfo(
     pPropSizeRet: *mut usize,
 ) -> ur_result_t {
     entry!(urEventGetProfilingInfo, {
-        let event = Event::from_raw(hEvent)?;
+        // SAFETY: `hEvent` is null or live.
+        let event = unsafe { Event::from_raw(hEvent) }?;
         if propName.0 > UR_PROFILING_INFO_COMMAND_COMPLETE.0 {
             return Err(unknown("profiling query", propName.0));
         }
@@ -61,7 +63,8 @@ pub unsafe extern "C" fn urEventGetProfilingInfo(
             "propSize is 0"
         );
         let time = event.time(propName)?;
-        Info::new(propSize, pPropValue, pPropSizeRet)?.value(time)
+        // SAFETY: the answer has room for `propSize` bytes.
+        unsafe { Info::new(propSize, pPropValue, pPropSizeRet) }?.value(time)
     })
 }
 
@@ -75,9 +78,15 @@ pub unsafe extern "C" fn urEventWait(
     entry!(urEventWait, {
         address!(phEventWaitList)?;
         ensure!(numEvents > 0, UR_RESULT_ERROR_INVALID_VALUE, "numEvents is 0");
-        let events = list!(phEventWaitList, numEvents)?;
-        events.iter().try_for_each(|&event| Event::from_raw(event).map(drop))?;
-        events.iter().map(|&event| Event::from_raw(event)?.wait()).fold(Ok(()), Result::and)
+        // SAFETY: `phEventWaitList` is null or has `numEvents` entries.
+        let events = unsafe { list!(phEventWaitList, numEvents) }?;
+        // SAFETY: `event` is null or live.
+        events.iter().try_for_each(|&event| unsafe { Event::from_raw(event) }.map(drop))?;
+        // SAFETY: `event` is null or live.
+        events
+            .iter()
+            .map(|&event| unsafe { Event::from_raw(event) }?.wait())
+            .fold(Ok(()), Result::and)
     })
 }
 
@@ -85,14 +94,16 @@ pub unsafe extern "C" fn urEventWait(
 #[unsafe(no_mangle)]
 #[inline(never)]
 pub unsafe extern "C" fn urEventRetain(hEvent: ur_event_handle_t) -> ur_result_t {
-    entry!(urEventRetain, Event::from_raw(hEvent)?.retain())
+    // SAFETY: `hEvent` is null or live.
+    entry!(urEventRetain, unsafe { Event::from_raw(hEvent) }?.retain())
 }
 
 /// Gives up a reference to an event. Its command still runs.
 #[unsafe(no_mangle)]
 #[inline(never)]
 pub unsafe extern "C" fn urEventRelease(hEvent: ur_event_handle_t) -> ur_result_t {
-    entry!(urEventRelease, Event::from_raw(hEvent)?.release())
+    // SAFETY: `hEvent` is null or live.
+    entry!(urEventRelease, unsafe { Event::from_raw(hEvent) }?.release())
 }
 
 /// Gives the driver's own event. Waits until the command has been handed to the driver.
@@ -103,8 +114,10 @@ pub unsafe extern "C" fn urEventGetNativeHandle(
     phNativeEvent: *mut ur_native_handle_t,
 ) -> ur_result_t {
     entry!(urEventGetNativeHandle, {
-        let event = Event::from_raw(hEvent)?;
-        output!(phNativeEvent)?.write(event.export()?);
+        // SAFETY: `hEvent` is null or live.
+        let event = unsafe { Event::from_raw(hEvent) }?;
+        // SAFETY: `phNativeEvent` is null or writable.
+        unsafe { output!(phNativeEvent) }?.write(event.export()?);
         Ok(())
     })
 }
@@ -119,10 +132,12 @@ pub unsafe extern "C" fn urEventCreateWithNativeHandle(
     phEvent: *mut ur_event_handle_t,
 ) -> ur_result_t {
     entry!(urEventCreateWithNativeHandle, {
-        let (context, place) = (Context::from_raw(hContext)?, output!(phEvent)?);
-        place.write(
-            Event::import(context.share(), imported!(hNativeEvent, pProperties))?.into_raw(),
-        );
+        // SAFETY: `hContext` is null or live; `phEvent` is null or writable.
+        let (context, place) = unsafe { (Context::from_raw(hContext)?, output!(phEvent)?) };
+        // SAFETY: `pProperties` is null or readable; the native handle is a live object of this
+        // kind.
+        let made = unsafe { Event::import(context.share(), imported!(hNativeEvent, pProperties)) }?;
+        place.write(made.into_raw());
         Ok(())
     })
 }
@@ -138,8 +153,9 @@ pub unsafe extern "C" fn urEventSetCallback(
     pUserData: *mut c_void,
 ) -> ur_result_t {
     entry!(urEventSetCallback, {
+        // SAFETY: `hEvent` is null or live.
         let (event, notify, data) =
-            (Event::from_raw(hEvent)?, *input!(pfnNotify)?, pUserData as usize);
+            (unsafe { Event::from_raw(hEvent) }?, *input!(pfnNotify)?, pUserData as usize);
         match execStatus {
             UR_EXECUTION_INFO_COMPLETE
             | UR_EXECUTION_INFO_RUNNING
@@ -151,7 +167,8 @@ pub unsafe extern "C" fn urEventSetCallback(
             other => return Err(unknown("execution status", other.0)),
         }
         let kept = event.share();
-        event.notify(execStatus, move || {
+        // SAFETY: the caller gave this function and its data, to be called on any thread.
+        event.notify(execStatus, move || unsafe {
             foreign::notify(
                 "event callback",
                 notify as _,

@@ -24,8 +24,10 @@ pub unsafe extern "C" fn urKernelCreate(
     phKernel: *mut ur_kernel_handle_t,
 ) -> ur_result_t {
     entry!(urKernelCreate, {
+        // SAFETY: `hProgram` is null or live; `phKernel` is null or writable; `pKernelName` is null
+        // or a C string.
         let (program, name, place) =
-            (Program::from_raw(hProgram)?, text!(pKernelName)?, output!(phKernel)?);
+            unsafe { (Program::from_raw(hProgram)?, text!(pKernelName)?, output!(phKernel)?) };
         place.write(Kernel::new(program.share(), name)?.into_raw());
         Ok(())
     })
@@ -35,14 +37,16 @@ pub unsafe extern "C" fn urKernelCreate(
 #[unsafe(no_mangle)]
 #[inline(never)]
 pub unsafe extern "C" fn urKernelRetain(hKernel: ur_kernel_handle_t) -> ur_result_t {
-    entry!(urKernelRetain, Kernel::from_raw(hKernel)?.retain())
+    // SAFETY: `hKernel` is null or live.
+    entry!(urKernelRetain, unsafe { Kernel::from_raw(hKernel) }?.retain())
 }
 
 /// Gives up a reference to a kernel. Its launches still run.
 #[unsafe(no_mangle)]
 #[inline(never)]
 pub unsafe extern "C" fn urKernelRelease(hKernel: ur_kernel_handle_t) -> ur_result_t {
-    entry!(urKernelRelease, Kernel::from_raw(hKernel)?.release())
+    // SAFETY: `hKernel` is null or live.
+    entry!(urKernelRelease, unsafe { Kernel::from_raw(hKernel) }?.release())
 }
 
 /// Answers a query about a kernel.
@@ -56,8 +60,9 @@ pub unsafe extern "C" fn urKernelGetInfo(
     pPropSizeRet: *mut usize,
 ) -> ur_result_t {
     entry!(urKernelGetInfo, {
+        // SAFETY: `hKernel` is null or live; the answer has room for `propSize` bytes.
         let (kernel, info) =
-            (Kernel::from_raw(hKernel)?, Info::new(propSize, pPropValue, pPropSizeRet)?);
+            unsafe { (Kernel::from_raw(hKernel)?, Info::new(propSize, pPropValue, pPropSizeRet)?) };
         let known = &kernel.first.info;
         match propName {
             UR_KERNEL_INFO_FUNCTION_NAME => info.text(&known.name),
@@ -101,11 +106,15 @@ pub unsafe extern "C" fn urKernelGetGroupInfo(
     pPropSizeRet: *mut usize,
 ) -> ur_result_t {
     entry!(urKernelGetGroupInfo, {
-        let (kernel, device, info) = (
-            Kernel::from_raw(hKernel)?,
-            Device::from_raw(hDevice)?,
-            Info::new(propSize, pPropValue, pPropSizeRet)?,
-        );
+        // SAFETY: `hKernel` and `hDevice` are null or live; the answer has room for `propSize`
+        // bytes.
+        let (kernel, device, info) = unsafe {
+            (
+                Kernel::from_raw(hKernel)?,
+                Device::from_raw(hDevice)?,
+                Info::new(propSize, pPropValue, pPropSizeRet)?,
+            )
+        };
         let variant = kernel.on(&device)?;
         match propName {
             UR_KERNEL_GROUP_INFO_GLOBAL_WORK_SIZE => {
@@ -143,11 +152,15 @@ pub unsafe extern "C" fn urKernelGetSubGroupInfo(
     pPropSizeRet: *mut usize,
 ) -> ur_result_t {
     entry!(urKernelGetSubGroupInfo, {
-        let (kernel, device, info) = (
-            Kernel::from_raw(hKernel)?,
-            Device::from_raw(hDevice)?,
-            Info::new(propSize, pPropValue, pPropSizeRet)?,
-        );
+        // SAFETY: `hKernel` and `hDevice` are null or live; the answer has room for `propSize`
+        // bytes.
+        let (kernel, device, info) = unsafe {
+            (
+                Kernel::from_raw(hKernel)?,
+                Device::from_raw(hDevice)?,
+                Info::new(propSize, pPropValue, pPropSizeRet)?,
+            )
+        };
         let known = &kernel.on(&device)?.info;
         info.value(match propName {
             UR_KERNEL_SUB_GROUP_INFO_MAX_SUB_GROUP_SIZE => known.max_sub_group_size,
@@ -170,7 +183,8 @@ pub unsafe extern "C" fn urKernelSetExecInfo(
     pPropValue: *const c_void,
 ) -> ur_result_t {
     entry!(urKernelSetExecInfo, {
-        let kernel = Kernel::from_raw(hKernel)?;
+        // SAFETY: `hKernel` is null or live.
+        let kernel = unsafe { Kernel::from_raw(hKernel) }?;
         let _ = (address!(pPropValue)?, pProperties);
         match propName {
             UR_KERNEL_EXEC_INFO_USM_INDIRECT_ACCESS | UR_KERNEL_EXEC_INFO_USM_PTRS => Ok(()),
@@ -180,7 +194,9 @@ pub unsafe extern "C" fn urKernelSetExecInfo(
                     UR_RESULT_ERROR_INVALID_SIZE,
                     "a cache config does not fit in {propSize} bytes"
                 );
-                let config = pPropValue.cast::<ur_kernel_cache_config_t>().read_unaligned();
+                // SAFETY: `pPropValue` is not null, and holds this property's type.
+                let config =
+                    unsafe { pPropValue.cast::<ur_kernel_cache_config_t>().read_unaligned() };
                 ensure!(
                     config.0 <= UR_KERNEL_CACHE_CONFIG_LARGE_DATA.0,
                     UR_RESULT_ERROR_INVALID_VALUE,
@@ -203,8 +219,10 @@ pub unsafe extern "C" fn urKernelSetSpecializationConstants(
     pSpecConstants: *const ur_specialization_constant_info_t,
 ) -> ur_result_t {
     entry!(urKernelSetSpecializationConstants, {
-        Kernel::from_raw(hKernel)?;
-        filled_list!(pSpecConstants, count)?;
+        // SAFETY: `hKernel` is null or live.
+        unsafe { Kernel::from_raw(hKernel) }?;
+        // SAFETY: `pSpecConstants` is null or has `count` entries.
+        unsafe { filled_list!(pSpecConstants, count) }?;
         Err(Error::unsupported("specialization constants set on a kernel"))
     })
 }
@@ -217,8 +235,10 @@ pub unsafe extern "C" fn urKernelGetNativeHandle(
     phNativeKernel: *mut ur_native_handle_t,
 ) -> ur_result_t {
     entry!(urKernelGetNativeHandle, {
-        let kernel = Kernel::from_raw(hKernel)?;
-        output!(phNativeKernel)?.write(kernel.first.backend.native()?);
+        // SAFETY: `hKernel` is null or live.
+        let kernel = unsafe { Kernel::from_raw(hKernel) }?;
+        // SAFETY: `phNativeKernel` is null or writable.
+        unsafe { output!(phNativeKernel) }?.write(kernel.first.backend.native()?);
         Ok(())
     })
 }
@@ -234,18 +254,18 @@ pub unsafe extern "C" fn urKernelCreateWithNativeHandle(
     phKernel: *mut ur_kernel_handle_t,
 ) -> ur_result_t {
     entry!(urKernelCreateWithNativeHandle, {
-        let (context, program, place) =
-            (Context::from_raw(hContext)?, Program::from_optional(hProgram)?, output!(phKernel)?);
+        // SAFETY: `hContext` and `hProgram` are null or live; `phKernel` is null or writable.
+        let (context, program, place) = unsafe {
+            (Context::from_raw(hContext)?, Program::from_optional(hProgram)?, output!(phKernel)?)
+        };
         let program = program.map(|program| program.share());
         program.iter().try_for_each(|program| program.belongs_to(&context))?;
-        place.write(
-            Kernel::import(
-                context.share(),
-                program,
-                imported!(nonzero hNativeKernel, pProperties),
-            )?
-            .into_raw(),
-        );
+        // SAFETY: `pProperties` is null or readable; the native handle is a live object of this
+        // kind.
+        let made = unsafe {
+            Kernel::import(context.share(), program, imported!(nonzero hNativeKernel, pProperties))
+        }?;
+        place.write(made.into_raw());
         Ok(())
     })
 }
@@ -283,14 +303,17 @@ pub unsafe extern "C" fn urKernelGetSuggestedLocalWorkSize(
     pSuggestedLocalWorkSize: *mut usize,
 ) -> ur_result_t {
     entry!(urKernelGetSuggestedLocalWorkSize, {
-        suggest(
-            hKernel,
-            hQueue,
-            numWorkDim,
-            pGlobalWorkOffset,
-            pGlobalWorkSize,
-            pSuggestedLocalWorkSize,
-        )
+        // SAFETY: the handles are null or live, and each array is null or has `numWorkDim` entries.
+        unsafe {
+            suggest(
+                hKernel,
+                hQueue,
+                numWorkDim,
+                pGlobalWorkOffset,
+                pGlobalWorkSize,
+                pSuggestedLocalWorkSize,
+            )
+        }
     })
 }
 
@@ -308,18 +331,24 @@ pub unsafe extern "C" fn urKernelGetSuggestedLocalWorkSizeWithArgs(
     pSuggestedLocalWorkSize: *mut usize,
 ) -> ur_result_t {
     entry!(urKernelGetSuggestedLocalWorkSizeWithArgs, {
-        let kernel = Kernel::from_raw(hKernel)?;
-        list!(pArgs, numArgs)?
+        // SAFETY: `hKernel` is null or live.
+        let kernel = unsafe { Kernel::from_raw(hKernel) }?;
+        // SAFETY: `pArgs` is null or has `numArgs` entries.
+        unsafe { list!(pArgs, numArgs) }?
             .iter()
-            .try_for_each(|argument| arguments::read(&kernel, argument).map(drop))?;
-        suggest(
-            hKernel,
-            hQueue,
-            numWorkDim,
-            pGlobalWorkOffset,
-            pGlobalWorkSize,
-            pSuggestedLocalWorkSize,
-        )
+            // SAFETY: each argument's value is what its type and size say.
+            .try_for_each(|argument| unsafe { arguments::read(&kernel, argument) }.map(drop))?;
+        // SAFETY: the handles are null or live, and each array is null or has `numWorkDim` entries.
+        unsafe {
+            suggest(
+                hKernel,
+                hQueue,
+                numWorkDim,
+                pGlobalWorkOffset,
+                pGlobalWorkSize,
+                pSuggestedLocalWorkSize,
+            )
+        }
     })
 }
 
@@ -335,10 +364,14 @@ pub unsafe extern "C" fn urKernelSuggestMaxCooperativeGroupCount(
     pGroupCountRet: *mut u32,
 ) -> ur_result_t {
     entry!(urKernelSuggestMaxCooperativeGroupCount, {
-        let (kernel, device, place) =
-            (Kernel::from_raw(hKernel)?, Device::from_raw(hDevice)?, output!(pGroupCountRet)?);
+        // SAFETY: `hKernel` and `hDevice` are null or live; `pGroupCountRet` is null or writable.
+        let (kernel, device, place) = unsafe {
+            (Kernel::from_raw(hKernel)?, Device::from_raw(hDevice)?, output!(pGroupCountRet)?)
+        };
         address!(pLocalWorkSize)?;
-        let group = range::axes(range::dimensions(workDim)?, pLocalWorkSize, 1).unwrap_or_default();
+        // SAFETY: each array is null or has `workDim` entries.
+        let group = unsafe { range::axes(range::dimensions(workDim)?, pLocalWorkSize, 1) }
+            .unwrap_or_default();
         ensure!(
             !group.contains(&0),
             UR_RESULT_ERROR_INVALID_WORK_GROUP_SIZE,

@@ -7,8 +7,8 @@ use urchin_abi::*;
 use urchin_hal::Result;
 use urchin_hal::backend::{Argument, Arguments, LaunchShape};
 
-use super::check::destination::{Destination, Enqueue};
 use super::check::{arguments, range};
+use super::destination::{Destination, Enqueue};
 use crate::core::buffer::Use;
 use crate::core::handle::Handle;
 use crate::core::program::{Binding, Kernel, Launch};
@@ -38,20 +38,31 @@ pub unsafe extern "C" fn urEnqueueKernelLaunchWithArgsExp(
     phEvent: *mut ur_event_handle_t,
 ) -> ur_result_t {
     entry!(urEnqueueKernelLaunchWithArgsExp, {
-        let (to, kernel) = (
-            Enqueue::new(hQueue, numEventsInWaitList, phEventWaitList, phEvent)?,
-            Kernel::from_raw(hKernel)?,
-        );
+        // SAFETY: the queue and the events are null or live, and `phEvent` is null or writable;
+        // `hKernel` is null or live.
+        let (to, kernel) = unsafe {
+            (
+                Enqueue::new(hQueue, numEventsInWaitList, phEventWaitList, phEvent)?,
+                Kernel::from_raw(hKernel)?,
+            )
+        };
         let mut shape = LaunchShape::ONE_ITEM;
-        range::read(&mut shape, workDim, pGlobalWorkOffset, pGlobalWorkSize, pLocalWorkSize)?;
-        range::add_properties(&mut shape, to.device(), launchPropList)?;
+        // SAFETY: each array is null or has `workDim` entries.
+        unsafe {
+            range::read(&mut shape, workDim, pGlobalWorkOffset, pGlobalWorkSize, pLocalWorkSize)
+        }?;
+        // SAFETY: each link of the chain is the structure that its type names.
+        unsafe { range::add_properties(&mut shape, to.device(), launchPropList) }?;
         let variant = kernel.for_launch(to.context(), to.device())?;
         let (mut values, mut uses) = (Arguments::default(), None);
         if numArgs > 0 {
-            gather(&to.queue, &kernel, list!(pArgs, numArgs)?, &mut values, &mut uses)?;
+            // SAFETY: `pArgs` is null or has `numArgs` entries; each argument's value is what its
+            // type and size say.
+            unsafe { gather(&to.queue, &kernel, list!(pArgs, numArgs)?, &mut values, &mut uses) }?;
         }
         let launch = Launch::new(variant, to.device(), &mut shape, &values)?;
-        to.accept(UR_COMMAND_KERNEL_LAUNCH, &launch, uses.as_deref().unwrap_or_default())
+        // SAFETY: the caller keeps the memory that the kernel reaches valid until it has ended.
+        unsafe { to.accept(UR_COMMAND_KERNEL_LAUNCH, &launch, uses.as_deref().unwrap_or_default()) }
     })
 }
 
@@ -119,5 +130,6 @@ pub unsafe fn enqueue_with_set_arguments(
     let mut bindings = kernel.bindings.lock();
     let uses: Uses = bindings.resolve(to.context(), to.device())?;
     let launch = Launch::new(variant, to.device(), &mut shape, &bindings.arguments)?;
-    to.accept(UR_COMMAND_KERNEL_LAUNCH, &launch, &uses)
+    // SAFETY: the caller keeps the memory that the kernel reaches valid until it has ended.
+    unsafe { to.accept(UR_COMMAND_KERNEL_LAUNCH, &launch, &uses) }
 }

@@ -29,7 +29,8 @@ pub unsafe extern "C" fn urLoaderConfigCreate(
     phLoaderConfig: *mut ur_loader_config_handle_t,
 ) -> ur_result_t {
     entry!(urLoaderConfigCreate, {
-        output!(phLoaderConfig)?
+        // SAFETY: `phLoaderConfig` is null or writable.
+        unsafe { output!(phLoaderConfig) }?
             .write(Arc::new(LoaderConfig { header: Header::new::<LoaderConfig>() }).into_raw());
         Ok(())
     })
@@ -41,7 +42,8 @@ pub unsafe extern "C" fn urLoaderConfigCreate(
 pub unsafe extern "C" fn urLoaderConfigRetain(
     hLoaderConfig: ur_loader_config_handle_t,
 ) -> ur_result_t {
-    entry!(urLoaderConfigRetain, LoaderConfig::from_raw(hLoaderConfig)?.retain())
+    // SAFETY: `hLoaderConfig` is null or live.
+    entry!(urLoaderConfigRetain, unsafe { LoaderConfig::from_raw(hLoaderConfig) }?.retain())
 }
 
 /// Gives up a reference to a config.
@@ -50,7 +52,8 @@ pub unsafe extern "C" fn urLoaderConfigRetain(
 pub unsafe extern "C" fn urLoaderConfigRelease(
     hLoaderConfig: ur_loader_config_handle_t,
 ) -> ur_result_t {
-    entry!(urLoaderConfigRelease, LoaderConfig::from_raw(hLoaderConfig)?.release())
+    // SAFETY: `hLoaderConfig` is null or live.
+    entry!(urLoaderConfigRelease, unsafe { LoaderConfig::from_raw(hLoaderConfig) }?.release())
 }
 
 /// Answers a query about a config. The list of layers is empty.
@@ -64,10 +67,10 @@ pub unsafe extern "C" fn urLoaderConfigGetInfo(
     pPropSizeRet: *mut usize,
 ) -> ur_result_t {
     entry!(urLoaderConfigGetInfo, {
-        let (config, info) = (
-            LoaderConfig::from_raw(hLoaderConfig)?,
-            Info::new(propSize, pPropValue, pPropSizeRet)?,
-        );
+        // SAFETY: `hLoaderConfig` is null or live; the answer has room for `propSize` bytes.
+        let (config, info) = unsafe {
+            (LoaderConfig::from_raw(hLoaderConfig)?, Info::new(propSize, pPropValue, pPropSizeRet)?)
+        };
         match propName {
             UR_LOADER_CONFIG_INFO_AVAILABLE_LAYERS => info.text(""),
             UR_LOADER_CONFIG_INFO_REFERENCE_COUNT => info.value(config.reference_count()),
@@ -84,8 +87,10 @@ pub unsafe extern "C" fn urLoaderConfigEnableLayer(
     pLayerName: *const c_char,
 ) -> ur_result_t {
     entry!(urLoaderConfigEnableLayer, {
-        LoaderConfig::from_raw(hLoaderConfig)?;
-        let name = text!(pLayerName)?;
+        // SAFETY: `hLoaderConfig` is null or live.
+        unsafe { LoaderConfig::from_raw(hLoaderConfig) }?;
+        // SAFETY: `pLayerName` is null or a C string.
+        let name = unsafe { text!(pLayerName) }?;
         bail!(UR_RESULT_ERROR_LAYER_NOT_PRESENT, "Urchin has no layers, and so no {name:?}")
     })
 }
@@ -99,7 +104,8 @@ pub unsafe extern "C" fn urLoaderConfigSetCodeLocationCallback(
     pUserData: *mut c_void,
 ) -> ur_result_t {
     entry!(urLoaderConfigSetCodeLocationCallback, {
-        LoaderConfig::from_raw(hLoaderConfig)?;
+        // SAFETY: `hLoaderConfig` is null or live.
+        unsafe { LoaderConfig::from_raw(hLoaderConfig) }?;
         let _ = pUserData;
         input!(pfnCodeloc).map(drop)
     })
@@ -113,7 +119,8 @@ pub unsafe extern "C" fn urLoaderConfigSetMockingEnabled(
     enable: ur_bool_t,
 ) -> ur_result_t {
     entry!(urLoaderConfigSetMockingEnabled, {
-        LoaderConfig::from_raw(hLoaderConfig)?;
+        // SAFETY: `hLoaderConfig` is null or live.
+        unsafe { LoaderConfig::from_raw(hLoaderConfig) }?;
         if enable == 0 { Ok(()) } else { Err(Error::unsupported("mocking")) }
     })
 }
@@ -127,7 +134,8 @@ pub unsafe extern "C" fn urLoaderInit(
 ) -> ur_result_t {
     entry!(urLoaderInit, {
         known_flags("device init", device_flags, UR_DEVICE_INIT_FLAGS_MASK)?;
-        LoaderConfig::from_optional(hLoaderConfig)?;
+        // SAFETY: `hLoaderConfig` is null or live.
+        unsafe { LoaderConfig::from_optional(hLoaderConfig) }?;
         diagnostics::init();
         Ok(())
     })

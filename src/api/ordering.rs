@@ -4,10 +4,10 @@ use std::ffi::c_void;
 
 use urchin_abi::*;
 
-use super::check::destination::{Destination, Enqueue};
 use super::check::pointers::{handles, known_flags};
+use super::destination::{Destination, Enqueue};
 use crate::core::buffer::{Buffer, Use};
-use crate::core::queue::{HostTask, Nothing};
+use crate::core::queue::HostTask;
 use crate::foreign;
 
 /// Completes after its wait list and after the queue's earlier commands.
@@ -21,11 +21,9 @@ pub unsafe extern "C" fn urEnqueueEventsWait(
 ) -> ur_result_t {
     entry!(
         urEnqueueEventsWait,
-        Enqueue::new(hQueue, numEventsInWaitList, phEventWaitList, phEvent)?.accept(
-            UR_COMMAND_EVENTS_WAIT,
-            &Nothing,
-            &[]
-        )
+        // SAFETY: the queue and the events are null or live, and `phEvent` is null or writable.
+        unsafe { Enqueue::new(hQueue, numEventsInWaitList, phEventWaitList, phEvent) }?
+            .accept_nothing(UR_COMMAND_EVENTS_WAIT, &[])
     )
 }
 
@@ -40,11 +38,9 @@ pub unsafe extern "C" fn urEnqueueEventsWaitWithBarrier(
 ) -> ur_result_t {
     entry!(
         urEnqueueEventsWaitWithBarrier,
-        Enqueue::new(hQueue, numEventsInWaitList, phEventWaitList, phEvent)?.accept(
-            UR_COMMAND_EVENTS_WAIT_WITH_BARRIER,
-            &Nothing,
-            &[]
-        )
+        // SAFETY: the queue and the events are null or live, and `phEvent` is null or writable.
+        unsafe { Enqueue::new(hQueue, numEventsInWaitList, phEventWaitList, phEvent) }?
+            .accept_nothing(UR_COMMAND_EVENTS_WAIT_WITH_BARRIER, &[])
     )
 }
 
@@ -59,13 +55,15 @@ pub unsafe extern "C" fn urEnqueueEventsWaitWithBarrierExt(
     phEvent: *mut ur_event_handle_t,
 ) -> ur_result_t {
     entry!(urEnqueueEventsWaitWithBarrierExt, {
-        let to = Enqueue::new(hQueue, numEventsInWaitList, phEventWaitList, phEvent)?;
+        // SAFETY: the queue and the events are null or live, and `phEvent` is null or writable.
+        let to = unsafe { Enqueue::new(hQueue, numEventsInWaitList, phEventWaitList, phEvent) }?;
         known_flags(
             "barrier",
-            pProperties.as_ref().map_or(0, |given| given.flags),
+            // SAFETY: `pProperties` is null or readable.
+            unsafe { pProperties.as_ref() }.map_or(0, |given| given.flags),
             UR_EXP_ENQUEUE_EXT_FLAGS_MASK,
         )?;
-        to.accept(UR_COMMAND_EVENTS_WAIT_WITH_BARRIER, &Nothing, &[])
+        to.accept_nothing(UR_COMMAND_EVENTS_WAIT_WITH_BARRIER, &[])
     })
 }
 
@@ -80,9 +78,10 @@ pub unsafe extern "C" fn urEnqueueTimestampRecordingExp(
     phEvent: *mut ur_event_handle_t,
 ) -> ur_result_t {
     entry!(urEnqueueTimestampRecordingExp, {
-        let to = Enqueue::new(hQueue, numEventsInWaitList, phEventWaitList, phEvent)?;
+        // SAFETY: the queue and the events are null or live, and `phEvent` is null or writable.
+        let to = unsafe { Enqueue::new(hQueue, numEventsInWaitList, phEventWaitList, phEvent) }?;
         address!(phEvent)?;
-        to.blocking(blocking).accept(UR_COMMAND_TIMESTAMP_RECORDING_EXP, &Nothing, &[])
+        to.blocking(blocking).accept_nothing(UR_COMMAND_TIMESTAMP_RECORDING_EXP, &[])
     })
 }
 
@@ -101,16 +100,21 @@ pub unsafe extern "C" fn urEnqueueHostTaskExp(
     phEvent: *mut ur_event_handle_t,
 ) -> ur_result_t {
     entry!(urEnqueueHostTaskExp, {
+        // SAFETY: the queue and the events are null or live, and `phEvent` is null or writable.
         let (to, function) = (
-            Enqueue::new(hQueue, numEventsInWaitList, phEventWaitList, phEvent)?,
+            unsafe { Enqueue::new(hQueue, numEventsInWaitList, phEventWaitList, phEvent) }?,
             *input!(pfnHostTask)?,
         );
         known_flags(
             "host task",
-            pProperties.as_ref().map_or(0, |given| given.flags),
+            // SAFETY: `pProperties` is null or readable.
+            unsafe { pProperties.as_ref() }.map_or(0, |given| given.flags),
             UR_EXP_HOST_TASK_FLAGS_MASK,
         )?;
-        to.accept(UR_COMMAND_HOST_TASK_EXP, &HostTask { function, data: data as usize }, &[])
+        // SAFETY: the caller keeps the function and its data valid until the task has run.
+        unsafe {
+            to.accept(UR_COMMAND_HOST_TASK_EXP, &HostTask { function, data: data as usize }, &[])
+        }
     })
 }
 
@@ -131,17 +135,22 @@ pub unsafe extern "C" fn urEnqueueNativeCommandExp(
     phEvent: *mut ur_event_handle_t,
 ) -> ur_result_t {
     entry!(urEnqueueNativeCommandExp, {
+        // SAFETY: the queue and the events are null or live, and `phEvent` is null or writable.
         let (to, function) = (
-            Enqueue::new(hQueue, numEventsInWaitList, phEventWaitList, phEvent)?,
+            unsafe { Enqueue::new(hQueue, numEventsInWaitList, phEventWaitList, phEvent) }?,
             *input!(pfnNativeEnqueue)?,
         );
-        let flags = pProperties.as_ref().map_or(0, |given| given.flags);
+        // SAFETY: `pProperties` is null or readable.
+        let flags = unsafe { pProperties.as_ref() }.map_or(0, |given| given.flags);
         known_flags("native command", flags, UR_EXP_ENQUEUE_NATIVE_COMMAND_FLAGS_MASK)?;
-        let buffers = handles::<Buffer>(list!(phMemList, numMemsInMemList)?)?;
+        // SAFETY: `phMemList` is null or has `numMemsInMemList` entries; each listed handle is null
+        // or live.
+        let buffers = unsafe { handles::<Buffer>(list!(phMemList, numMemsInMemList)?) }?;
         buffers.iter().try_for_each(|buffer| buffer.locate(to.context(), to.device()).map(drop))?;
         let uses: Vec<_> = buffers.into_iter().map(|buffer| Use::whole(buffer, true)).collect();
         to.with(UR_COMMAND_ENQUEUE_NATIVE_EXP, &uses, |queue, order| {
-            let call = || {
+            // SAFETY: the caller gave this function, which takes these arguments.
+            let call = || unsafe {
                 foreign::call("native command", function as _, &[hQueue as usize, data as usize])
             };
             queue.submit_native(call, order)

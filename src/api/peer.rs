@@ -38,7 +38,11 @@ pub unsafe extern "C" fn urUsmP2PEnablePeerAccessExp(
     commandDevice: ur_device_handle_t,
     peerDevice: ur_device_handle_t,
 ) -> ur_result_t {
-    entry!(urUsmP2PEnablePeerAccessExp, set_access(peers(commandDevice, peerDevice)?, true))
+    entry!(
+        urUsmP2PEnablePeerAccessExp,
+        // SAFETY: both devices are null or live.
+        set_access(unsafe { peers(commandDevice, peerDevice) }?, true)
+    )
 }
 
 /// Undoes `urUsmP2PEnablePeerAccessExp`.
@@ -48,7 +52,11 @@ pub unsafe extern "C" fn urUsmP2PDisablePeerAccessExp(
     commandDevice: ur_device_handle_t,
     peerDevice: ur_device_handle_t,
 ) -> ur_result_t {
-    entry!(urUsmP2PDisablePeerAccessExp, set_access(peers(commandDevice, peerDevice)?, false))
+    entry!(
+        urUsmP2PDisablePeerAccessExp,
+        // SAFETY: both devices are null or live.
+        set_access(unsafe { peers(commandDevice, peerDevice) }?, false)
+    )
 }
 
 /// Tells, as an `int`, what `commandDevice` can do with the memory of `peerDevice`.
@@ -63,8 +71,10 @@ pub unsafe extern "C" fn urUsmP2PPeerAccessGetInfoExp(
     pPropSizeRet: *mut usize,
 ) -> ur_result_t {
     entry!(urUsmP2PPeerAccessGetInfoExp, {
-        let ([device, peer], info) =
-            (peers(commandDevice, peerDevice)?, Info::new(propSize, pPropValue, pPropSizeRet)?);
+        // SAFETY: the answer has room for `propSize` bytes; both devices are null or live.
+        let ([device, peer], info) = unsafe {
+            (peers(commandDevice, peerDevice)?, Info::new(propSize, pPropValue, pPropSizeRet)?)
+        };
         let support = device.backend.peer_support(&*peer.backend)?;
         match propName {
             UR_EXP_PEER_INFO_UR_PEER_ACCESS_SUPPORT => info.value(i32::from(support.access)),

@@ -21,13 +21,15 @@ pub unsafe extern "C" fn urPlatformGet(
     pNumPlatforms: *mut u32,
 ) -> ur_result_t {
     entry!(urPlatformGet, {
-        let adapter = Adapter::from_raw(hAdapter)?;
+        // SAFETY: `hAdapter` is null or live.
+        let adapter = unsafe { Adapter::from_raw(hAdapter) }?;
         ensure!(
             !(phPlatforms.is_null() && pNumPlatforms.is_null()),
             UR_RESULT_ERROR_INVALID_VALUE,
             "phPlatforms and pNumPlatforms are both null"
         );
-        Listing::new(NumEntries, phPlatforms, pNumPlatforms)?
+        // SAFETY: `phPlatforms` is null or has room for `NumEntries` entries.
+        unsafe { Listing::new(NumEntries, phPlatforms, pNumPlatforms) }?
             .write(adapter.platforms(), |platform| platform.raw());
         adapter.absence().inspect(|absence| last_error::set("urPlatformGet", absence));
         Ok(())
@@ -45,8 +47,10 @@ pub unsafe extern "C" fn urPlatformGetInfo(
     pPropSizeRet: *mut usize,
 ) -> ur_result_t {
     entry!(urPlatformGetInfo, {
-        let (platform, info) =
-            (Platform::from_raw(hPlatform)?, Info::new(propSize, pPropValue, pPropSizeRet)?);
+        // SAFETY: `hPlatform` is null or live; the answer has room for `propSize` bytes.
+        let (platform, info) = unsafe {
+            (Platform::from_raw(hPlatform)?, Info::new(propSize, pPropValue, pPropSizeRet)?)
+        };
         match propName {
             UR_PLATFORM_INFO_NAME => info.text(&platform.info.name),
             UR_PLATFORM_INFO_VENDOR_NAME => info.text(&platform.info.vendor),
@@ -68,8 +72,10 @@ pub unsafe extern "C" fn urPlatformGetApiVersion(
     pVersion: *mut ur_api_version_t,
 ) -> ur_result_t {
     entry!(urPlatformGetApiVersion, {
-        Platform::from_raw(hPlatform)?;
-        output!(pVersion)?.write(UR_API_VERSION_CURRENT);
+        // SAFETY: `hPlatform` is null or live.
+        unsafe { Platform::from_raw(hPlatform) }?;
+        // SAFETY: `pVersion` is null or writable.
+        unsafe { output!(pVersion) }?.write(UR_API_VERSION_CURRENT);
         Ok(())
     })
 }
@@ -82,8 +88,10 @@ pub unsafe extern "C" fn urPlatformGetNativeHandle(
     phNativePlatform: *mut ur_native_handle_t,
 ) -> ur_result_t {
     entry!(urPlatformGetNativeHandle, {
-        let platform = Platform::from_raw(hPlatform)?;
-        output!(phNativePlatform)?.write(platform.backend.native()?);
+        // SAFETY: `hPlatform` is null or live.
+        let platform = unsafe { Platform::from_raw(hPlatform) }?;
+        // SAFETY: `phNativePlatform` is null or writable.
+        unsafe { output!(phNativePlatform) }?.write(platform.backend.native()?);
         Ok(())
     })
 }
@@ -98,7 +106,8 @@ pub unsafe extern "C" fn urPlatformCreateWithNativeHandle(
     phPlatform: *mut ur_platform_handle_t,
 ) -> ur_result_t {
     entry!(urPlatformCreateWithNativeHandle, {
-        let (adapter, place) = (Adapter::from_raw(hAdapter)?, output!(phPlatform)?);
+        // SAFETY: `hAdapter` is null or live; `phPlatform` is null or writable.
+        let (adapter, place) = unsafe { (Adapter::from_raw(hAdapter)?, output!(phPlatform)?) };
         // No driver counts references to a platform, so there is no ownership to take.
         let _ = pProperties;
         for platform in adapter.platforms() {
@@ -123,8 +132,10 @@ pub unsafe extern "C" fn urPlatformGetBackendOption(
     ppPlatformOption: *mut *const c_char,
 ) -> ur_result_t {
     entry!(urPlatformGetBackendOption, {
-        let platform = Platform::from_raw(hPlatform)?;
-        let (option, place) = (text!(pFrontendOption)?, output!(ppPlatformOption)?);
+        // SAFETY: `hPlatform` is null or live.
+        let platform = unsafe { Platform::from_raw(hPlatform) }?;
+        // SAFETY: `ppPlatformOption` is null or writable; `pFrontendOption` is null or a C string.
+        let (option, place) = unsafe { (text!(pFrontendOption)?, output!(ppPlatformOption)?) };
         let translated = match option.to_bytes() {
             &[b'-', b'O', level @ b'0'..=b'3'] => {
                 platform.backend.optimization_option(level - b'0')

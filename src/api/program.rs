@@ -35,12 +35,15 @@ pub unsafe extern "C" fn urProgramCreateWithIL(
     phProgram: *mut ur_program_handle_t,
 ) -> ur_result_t {
     entry!(urProgramCreateWithIL, {
-        let (context, place) = (Context::from_raw(hContext)?, output!(phProgram)?);
+        // SAFETY: `hContext` is null or live; `phProgram` is null or writable.
+        let (context, place) = unsafe { (Context::from_raw(hContext)?, output!(phProgram)?) };
         address!(pIL)?;
-        let il = ProgramBytes::Il(filled_list!(pIL.cast::<u8>(), length)?);
+        // SAFETY: `pIL` is null or has `length` entries.
+        let il = ProgramBytes::Il(unsafe { filled_list!(pIL.cast::<u8>(), length) }?);
         let codes: Vec<_> = (0..context.devices.len()).map(|place| (place, il)).collect();
-        place
-            .write(Program::new(context.share(), &codes, metadata::read(pProperties)?)?.into_raw());
+        // SAFETY: `pProperties` is null or readable, with the entries that it counts.
+        let made = Program::new(context.share(), &codes, unsafe { metadata::read(pProperties) }?)?;
+        place.write(made.into_raw());
         Ok(())
     })
 }
@@ -59,16 +62,22 @@ pub unsafe extern "C" fn urProgramCreateWithBinary(
     phProgram: *mut ur_program_handle_t,
 ) -> ur_result_t {
     entry!(urProgramCreateWithBinary, {
-        let (context, place) = (Context::from_raw(hContext)?, output!(phProgram)?);
-        let binaries =
-            filled_list!(ppBinaries, numDevices)?.iter().zip(filled_list!(pLengths, numDevices)?);
-        let codes = places(&context, phDevices, numDevices)?.into_iter().zip(binaries);
+        // SAFETY: `hContext` is null or live; `phProgram` is null or writable.
+        let (context, place) = unsafe { (Context::from_raw(hContext)?, output!(phProgram)?) };
+        // SAFETY: `ppBinaries` is null or has `numDevices` entries.
+        let binaries = unsafe { filled_list!(ppBinaries, numDevices) }?
+            .iter()
+            .zip(unsafe { filled_list!(pLengths, numDevices) }?);
+        // SAFETY: `phDevices` is null or has `numDevices` handles, each null or live.
+        let codes = unsafe { places(&context, phDevices, numDevices) }?.into_iter().zip(binaries);
         let codes = codes.map(|(place, (&binary, &length))| {
-            Ok((place, ProgramBytes::Binary(filled_list!(binary, length)?)))
+            // SAFETY: `binary` is null or has `length` entries.
+            Ok((place, ProgramBytes::Binary(unsafe { filled_list!(binary, length) }?)))
         });
         let codes = codes.collect::<Result<Vec<_>>>()?;
-        place
-            .write(Program::new(context.share(), &codes, metadata::read(pProperties)?)?.into_raw());
+        // SAFETY: `pProperties` is null or readable, with the entries that it counts.
+        let made = Program::new(context.share(), &codes, unsafe { metadata::read(pProperties) }?)?;
+        place.write(made.into_raw());
         Ok(())
     })
 }
@@ -109,7 +118,9 @@ pub unsafe extern "C" fn urProgramBuild(
     hProgram: ur_program_handle_t,
     pOptions: *const c_char,
 ) -> ur_result_t {
-    entry!(urProgramBuild, build_all(hContext, hProgram, Stage::Executable, pOptions))
+    // SAFETY: the handles are null or live, lists have their lengths, and `pOptions` is null or a C
+    // string.
+    entry!(urProgramBuild, unsafe { build_all(hContext, hProgram, Stage::Executable, pOptions) })
 }
 
 /// Builds a program for some of its devices.
@@ -122,10 +133,11 @@ pub unsafe extern "C" fn urProgramBuildExp(
     flags: ur_exp_program_flags_t,
     pOptions: *const c_char,
 ) -> ur_result_t {
-    entry!(
-        urProgramBuildExp,
+    // SAFETY: the handles are null or live, lists have their lengths, and `pOptions` is null or a C
+    // string.
+    entry!(urProgramBuildExp, unsafe {
         build_some(hProgram, (phDevices, numDevices), flags, Stage::Executable, pOptions)
-    )
+    })
 }
 
 /// Compiles a program for all its devices, to be linked.
@@ -136,7 +148,9 @@ pub unsafe extern "C" fn urProgramCompile(
     hProgram: ur_program_handle_t,
     pOptions: *const c_char,
 ) -> ur_result_t {
-    entry!(urProgramCompile, build_all(hContext, hProgram, Stage::Object, pOptions))
+    // SAFETY: the handles are null or live, lists have their lengths, and `pOptions` is null or a C
+    // string.
+    entry!(urProgramCompile, unsafe { build_all(hContext, hProgram, Stage::Object, pOptions) })
 }
 
 /// Compiles a program for some of its devices, to be linked.
@@ -149,10 +163,11 @@ pub unsafe extern "C" fn urProgramCompileExp(
     flags: ur_exp_program_flags_t,
     pOptions: *const c_char,
 ) -> ur_result_t {
-    entry!(
-        urProgramCompileExp,
+    // SAFETY: the handles are null or live, lists have their lengths, and `pOptions` is null or a C
+    // string.
+    entry!(urProgramCompileExp, unsafe {
         build_some(hProgram, (phDevices, numDevices), flags, Stage::Object, pOptions)
-    )
+    })
 }
 
 unsafe fn link(
@@ -193,7 +208,11 @@ pub unsafe extern "C" fn urProgramLink(
     pOptions: *const c_char,
     phProgram: *mut ur_program_handle_t,
 ) -> ur_result_t {
-    entry!(urProgramLink, link(hContext, None, 0, (phPrograms, count), pOptions, phProgram))
+    // SAFETY: the handles are null or live, lists have their lengths, and `pOptions` is null or a C
+    // string.
+    entry!(urProgramLink, unsafe {
+        link(hContext, None, 0, (phPrograms, count), pOptions, phProgram)
+    })
 }
 
 /// Like `urProgramLink`, for some of the programs' devices.
@@ -209,31 +228,34 @@ pub unsafe extern "C" fn urProgramLinkExp(
     pOptions: *const c_char,
     phProgram: *mut ur_program_handle_t,
 ) -> ur_result_t {
-    entry!(
-        urProgramLinkExp,
+    // SAFETY: the handles are null or live, lists have their lengths, and `pOptions` is null or a C
+    // string.
+    entry!(urProgramLinkExp, unsafe {
         link(
             hContext,
             Some((phDevices, numDevices)),
             flags,
             (phPrograms, count),
             pOptions,
-            phProgram
+            phProgram,
         )
-    )
+    })
 }
 
 /// Adds a reference to a program.
 #[unsafe(no_mangle)]
 #[inline(never)]
 pub unsafe extern "C" fn urProgramRetain(hProgram: ur_program_handle_t) -> ur_result_t {
-    entry!(urProgramRetain, Program::from_raw(hProgram)?.retain())
+    // SAFETY: `hProgram` is null or live.
+    entry!(urProgramRetain, unsafe { Program::from_raw(hProgram) }?.retain())
 }
 
 /// Gives up a reference to a program. Its kernels stay usable.
 #[unsafe(no_mangle)]
 #[inline(never)]
 pub unsafe extern "C" fn urProgramRelease(hProgram: ur_program_handle_t) -> ur_result_t {
-    entry!(urProgramRelease, Program::from_raw(hProgram)?.release())
+    // SAFETY: `hProgram` is null or live.
+    entry!(urProgramRelease, unsafe { Program::from_raw(hProgram) }?.release())
 }
 
 /// Sets specialization constants of a SPIR-V program, for its next build.
@@ -245,7 +267,9 @@ pub unsafe extern "C" fn urProgramSetSpecializationConstants(
     pSpecConstants: *const ur_specialization_constant_info_t,
 ) -> ur_result_t {
     entry!(urProgramSetSpecializationConstants, {
-        let (program, given) = (Program::from_raw(hProgram)?, filled_list!(pSpecConstants, count)?);
+        // SAFETY: `hProgram` is null or live; `pSpecConstants` is null or has `count` entries.
+        let (program, given) =
+            unsafe { (Program::from_raw(hProgram)?, filled_list!(pSpecConstants, count)?) };
         if program.context.devices[0].number(UR_DEVICE_INFO_PROGRAM_SET_SPECIALIZATION_CONSTANTS)?
             == 0
         {
@@ -260,7 +284,11 @@ pub unsafe extern "C" fn urProgramSetSpecializationConstants(
                     UR_RESULT_ERROR_INVALID_VALUE,
                     "specialization constant {id} is null, or no scalar with {size} bytes"
                 );
-                Ok(SpecConstant { id, value: list!(pValue.cast::<u8>(), size)?.to_vec() })
+                Ok(SpecConstant {
+                    id,
+                    // SAFETY: `pValue` is null or has `size` entries.
+                    value: unsafe { list!(pValue.cast::<u8>(), size) }?.to_vec(),
+                })
             });
         program.specialize(constants.collect::<Result<_>>()?)
     })
@@ -275,7 +303,8 @@ pub unsafe extern "C" fn urProgramGetNativeHandle(
     phNativeProgram: *mut ur_native_handle_t,
 ) -> ur_result_t {
     entry!(urProgramGetNativeHandle, {
-        let (program, place) = (Program::from_raw(hProgram)?, output!(phNativeProgram)?);
+        // SAFETY: `hProgram` is null or live; `phNativeProgram` is null or writable.
+        let (program, place) = unsafe { (Program::from_raw(hProgram)?, output!(phNativeProgram)?) };
         place.write(program.native()?);
         Ok(())
     })
@@ -291,11 +320,14 @@ pub unsafe extern "C" fn urProgramCreateWithNativeHandle(
     phProgram: *mut ur_program_handle_t,
 ) -> ur_result_t {
     entry!(urProgramCreateWithNativeHandle, {
-        let (context, place) = (Context::from_raw(hContext)?, output!(phProgram)?);
-        place.write(
-            Program::import(context.share(), imported!(nonzero hNativeProgram, pProperties))?
-                .into_raw(),
-        );
+        // SAFETY: `hContext` is null or live; `phProgram` is null or writable.
+        let (context, place) = unsafe { (Context::from_raw(hContext)?, output!(phProgram)?) };
+        // SAFETY: `pProperties` is null or readable; the native handle is a live object of this
+        // kind.
+        let made = unsafe {
+            Program::import(context.share(), imported!(nonzero hNativeProgram, pProperties))
+        }?;
+        place.write(made.into_raw());
         Ok(())
     })
 }

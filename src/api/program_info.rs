@@ -8,15 +8,15 @@ use urchin_hal::backend::Stage;
 use urchin_hal::memory::Location;
 use urchin_hal::transfer::{RectCopy, Transfer};
 
-use super::check::destination::{Destination, Enqueue};
 use super::check::info::Info;
 use super::check::pointers::{offer, unknown};
 use super::check::rect::part;
+use super::destination::{Destination, Enqueue};
 use crate::core::device::Device;
 use crate::core::event::Event;
 use crate::core::handle::Handle;
 use crate::core::program::Program;
-use crate::core::queue::{Completion, Nothing};
+use crate::core::queue::Completion;
 
 /// Answers a query about a program.
 #[unsafe(no_mangle)]
@@ -29,8 +29,10 @@ pub unsafe extern "C" fn urProgramGetInfo(
     pPropSizeRet: *mut usize,
 ) -> ur_result_t {
     entry!(urProgramGetInfo, {
-        let (program, info) =
-            (Program::from_raw(hProgram)?, Info::new(propSize, pPropValue, pPropSizeRet)?);
+        // SAFETY: `hProgram` is null or live; the answer has room for `propSize` bytes.
+        let (program, info) = unsafe {
+            (Program::from_raw(hProgram)?, Info::new(propSize, pPropValue, pPropSizeRet)?)
+        };
         let builds = program.builds();
         let devices = builds.iter().map(|(place, _)| program.context.devices[*place].raw());
         let binaries =
@@ -48,11 +50,13 @@ pub unsafe extern "C" fn urProgramGetInfo(
             UR_PROGRAM_INFO_BINARIES => {
                 // The caller passes an array of pointers, each null or with room for its binary.
                 if let Some(targets) = info.reserve(builds.len() * size_of::<*mut u8>())? {
-                    let targets = list!(targets.cast::<*mut u8>(), builds.len())?;
+                    // SAFETY: the answer is an array with one pointer for each build.
+                    let targets = unsafe { list!(targets.cast::<*mut u8>(), builds.len()) }?;
                     for (target, binary) in
                         targets.iter().zip(binaries()?).filter(|(target, _)| !target.is_null())
                     {
-                        target.copy_from_nonoverlapping(binary.as_ptr(), binary.len());
+                        // SAFETY: the caller made each target as long as its binary's size.
+                        unsafe { target.copy_from_nonoverlapping(binary.as_ptr(), binary.len()) };
                     }
                 }
                 Ok(())
@@ -76,11 +80,15 @@ pub unsafe extern "C" fn urProgramGetBuildInfo(
     pPropSizeRet: *mut usize,
 ) -> ur_result_t {
     entry!(urProgramGetBuildInfo, {
-        let (program, device, info) = (
-            Program::from_raw(hProgram)?,
-            Device::from_raw(hDevice)?,
-            Info::new(propSize, pPropValue, pPropSizeRet)?,
-        );
+        // SAFETY: `hProgram` and `hDevice` are null or live; the answer has room for `propSize`
+        // bytes.
+        let (program, device, info) = unsafe {
+            (
+                Program::from_raw(hProgram)?,
+                Device::from_raw(hDevice)?,
+                Info::new(propSize, pPropValue, pPropSizeRet)?,
+            )
+        };
         // libsycl asks for the log of every device in the context.
         let build = program.build_at(program.context.index_of(&device)?).ok();
         match propName {
@@ -115,8 +123,11 @@ pub unsafe extern "C" fn urProgramGetFunctionPointer(
     ppFunctionPointer: *mut *mut c_void,
 ) -> ur_result_t {
     entry!(urProgramGetFunctionPointer, {
-        let (device, program) = (Device::from_raw(hDevice)?, Program::from_raw(hProgram)?);
-        let (name, place) = (text!(pFunctionName)?, output!(ppFunctionPointer)?);
+        // SAFETY: `hDevice` and `hProgram` are null or live.
+        let (device, program) =
+            unsafe { (Device::from_raw(hDevice)?, Program::from_raw(hProgram)?) };
+        // SAFETY: `ppFunctionPointer` is null or writable; `pFunctionName` is null or a C string.
+        let (name, place) = unsafe { (text!(pFunctionName)?, output!(ppFunctionPointer)?) };
         let module = program.executable_at(program.context.index_of(&device)?)?;
         place.write(module.function_pointer(name)? as *mut c_void);
         Ok(())
@@ -134,11 +145,17 @@ pub unsafe extern "C" fn urProgramGetGlobalVariablePointer(
     ppGlobalVariablePointerRet: *mut *mut c_void,
 ) -> ur_result_t {
     entry!(urProgramGetGlobalVariablePointer, {
-        let (device, program) = (Device::from_raw(hDevice)?, Program::from_raw(hProgram)?);
-        let (name, place) = (text!(pGlobalVariableName)?, output!(ppGlobalVariablePointerRet)?);
+        // SAFETY: `hDevice` and `hProgram` are null or live.
+        let (device, program) =
+            unsafe { (Device::from_raw(hDevice)?, Program::from_raw(hProgram)?) };
+        // SAFETY: `ppGlobalVariablePointerRet` is null or writable; `pGlobalVariableName` is null
+        // or a C string.
+        let (name, place) =
+            unsafe { (text!(pGlobalVariableName)?, output!(ppGlobalVariablePointerRet)?) };
         let global = program.global(&device, name)?;
         place.write(global.base as *mut c_void);
-        offer(pGlobalVariableSizeRet, global.size);
+        // SAFETY: `pGlobalVariableSizeRet` is null or writable.
+        unsafe { offer(pGlobalVariableSizeRet, global.size) };
         Ok(())
     })
 }
@@ -157,7 +174,7 @@ unsafe fn copy_global(
     part("device global", offset, size, global.size)
         .map_err(|error| error.with_code(UR_RESULT_ERROR_INVALID_VALUE))?;
     if size == 0 {
-        return to.accept(kind, &Nothing, &[]);
+        return to.accept_nothing(kind, &[]);
     }
     let global = Location {
         address: global.base + offset,
@@ -168,7 +185,8 @@ unsafe fn copy_global(
     } else {
         (global, host)
     };
-    to.accept(kind, &Transfer::Copy(RectCopy::linear(dst, src, size)), &[])
+    // SAFETY: the caller keeps the memory that it names valid until the command has ended.
+    unsafe { to.accept(kind, &Transfer::Copy(RectCopy::linear(dst, src, size)), &[]) }
 }
 
 /// Copies `count` bytes into a device global at `offset`.
@@ -187,17 +205,23 @@ pub unsafe extern "C" fn urEnqueueDeviceGlobalVariableWrite(
     phEvent: *mut ur_event_handle_t,
 ) -> ur_result_t {
     entry!(urEnqueueDeviceGlobalVariableWrite, {
-        let to = Enqueue::new(hQueue, numEventsInWaitList, phEventWaitList, phEvent)?
+        // SAFETY: the queue and the events are null or live, and `phEvent` is null or writable.
+        let to = unsafe { Enqueue::new(hQueue, numEventsInWaitList, phEventWaitList, phEvent) }?
             .blocking(blockingWrite);
-        copy_global(
-            to,
-            UR_COMMAND_DEVICE_GLOBAL_VARIABLE_WRITE,
-            (hProgram, name),
-            (offset, count),
-            pSrc,
-        )?;
+        // SAFETY: the program is null or live, `name` is null or a C string, and the host memory
+        // stays valid until the command has ended.
+        unsafe {
+            copy_global(
+                to,
+                UR_COMMAND_DEVICE_GLOBAL_VARIABLE_WRITE,
+                (hProgram, name),
+                (offset, count),
+                pSrc,
+            )
+        }?;
         if count == size_of::<usize>() && numEventsInWaitList == 0 && !phEvent.is_null() {
-            settle(&Event::from_raw(*phEvent)?.completion());
+            // SAFETY: `phEvent` is null or live.
+            settle(&unsafe { Event::from_raw(*phEvent) }?.completion());
         }
         Ok(())
     })
@@ -228,14 +252,19 @@ pub unsafe extern "C" fn urEnqueueDeviceGlobalVariableRead(
     phEvent: *mut ur_event_handle_t,
 ) -> ur_result_t {
     entry!(urEnqueueDeviceGlobalVariableRead, {
-        let to = Enqueue::new(hQueue, numEventsInWaitList, phEventWaitList, phEvent)?
+        // SAFETY: the queue and the events are null or live, and `phEvent` is null or writable.
+        let to = unsafe { Enqueue::new(hQueue, numEventsInWaitList, phEventWaitList, phEvent) }?
             .blocking(blockingRead);
-        copy_global(
-            to,
-            UR_COMMAND_DEVICE_GLOBAL_VARIABLE_READ,
-            (hProgram, name),
-            (offset, count),
-            pDst,
-        )
+        // SAFETY: the program is null or live, `name` is null or a C string, and the host memory
+        // stays valid until the command has ended.
+        unsafe {
+            copy_global(
+                to,
+                UR_COMMAND_DEVICE_GLOBAL_VARIABLE_READ,
+                (hProgram, name),
+                (offset, count),
+                pDst,
+            )
+        }
     })
 }

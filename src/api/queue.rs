@@ -51,10 +51,13 @@ pub unsafe extern "C" fn urQueueCreate(
     phQueue: *mut ur_queue_handle_t,
 ) -> ur_result_t {
     entry!(urQueueCreate, {
-        let (context, device, place) =
-            (Context::from_raw(hContext)?, Device::from_raw(hDevice)?, output!(phQueue)?);
+        // SAFETY: `hContext` and `hDevice` are null or live; `phQueue` is null or writable.
+        let (context, device, place) = unsafe {
+            (Context::from_raw(hContext)?, Device::from_raw(hDevice)?, output!(phQueue)?)
+        };
         context.index_of(&device)?;
-        let flags = flags(pProperties.as_ref())?;
+        // SAFETY: `pProperties` is null or readable.
+        let flags = flags(unsafe { pProperties.as_ref() })?;
         ensure!(
             flags & UR_QUEUE_FLAG_ON_DEVICE == 0
                 || device.number(UR_DEVICE_INFO_QUEUE_ON_DEVICE_PROPERTIES)? != 0,
@@ -70,7 +73,8 @@ pub unsafe extern "C" fn urQueueCreate(
 #[unsafe(no_mangle)]
 #[inline(never)]
 pub unsafe extern "C" fn urQueueRetain(hQueue: ur_queue_handle_t) -> ur_result_t {
-    entry!(urQueueRetain, Queue::from_raw(hQueue)?.retain())
+    // SAFETY: `hQueue` is null or live.
+    entry!(urQueueRetain, unsafe { Queue::from_raw(hQueue) }?.retain())
 }
 
 /// Gives up a reference to a queue. Its commands still run.
@@ -78,7 +82,8 @@ pub unsafe extern "C" fn urQueueRetain(hQueue: ur_queue_handle_t) -> ur_result_t
 #[inline(never)]
 pub unsafe extern "C" fn urQueueRelease(hQueue: ur_queue_handle_t) -> ur_result_t {
     entry!(urQueueRelease, {
-        let queue = Queue::from_raw(hQueue)?;
+        // SAFETY: `hQueue` is null or live.
+        let queue = unsafe { Queue::from_raw(hQueue) }?;
         queue.outlast_idle_worker();
         queue.release()
     })
@@ -95,8 +100,9 @@ pub unsafe extern "C" fn urQueueGetInfo(
     pPropSizeRet: *mut usize,
 ) -> ur_result_t {
     entry!(urQueueGetInfo, {
+        // SAFETY: `hQueue` is null or live; the answer has room for `propSize` bytes.
         let (queue, info) =
-            (Queue::from_raw(hQueue)?, Info::new(propSize, pPropValue, pPropSizeRet)?);
+            unsafe { (Queue::from_raw(hQueue)?, Info::new(propSize, pPropValue, pPropSizeRet)?) };
         match propName {
             UR_QUEUE_INFO_CONTEXT => info.value(queue.context.raw()),
             UR_QUEUE_INFO_DEVICE => info.value(queue.device.raw()),
@@ -125,10 +131,13 @@ pub unsafe extern "C" fn urQueueGetNativeHandle(
     phNativeQueue: *mut ur_native_handle_t,
 ) -> ur_result_t {
     entry!(urQueueGetNativeHandle, {
-        let (queue, place) = (Queue::from_raw(hQueue)?, output!(phNativeQueue)?);
+        // SAFETY: `hQueue` is null or live; `phNativeQueue` is null or writable.
+        let (queue, place) = unsafe { (Queue::from_raw(hQueue)?, output!(phNativeQueue)?) };
         let (handle, data) = queue.native()?;
-        if let Some((descriptor, data)) = pDesc.as_ref().zip(data) {
-            offer(descriptor.pNativeData.cast(), data);
+        // SAFETY: `pDesc` is null or readable.
+        if let Some((descriptor, data)) = unsafe { pDesc.as_ref() }.zip(data) {
+            // SAFETY: `descriptor.pNativeData` is null or writable.
+            unsafe { offer(descriptor.pNativeData.cast(), data) };
         }
         place.write(handle);
         Ok(())
@@ -146,26 +155,37 @@ pub unsafe extern "C" fn urQueueCreateWithNativeHandle(
     phQueue: *mut ur_queue_handle_t,
 ) -> ur_result_t {
     entry!(urQueueCreateWithNativeHandle, {
-        let (context, device, place) =
-            (Context::from_raw(hContext)?, Device::from_optional(hDevice)?, output!(phQueue)?);
-        let next = pProperties.as_ref().map_or(std::ptr::null(), |given| given.pNext);
-        let flags = flags(chained(next, UR_STRUCTURE_TYPE_QUEUE_PROPERTIES))?;
+        // SAFETY: `hContext` and `hDevice` are null or live; `phQueue` is null or writable.
+        let (context, device, place) = unsafe {
+            (Context::from_raw(hContext)?, Device::from_optional(hDevice)?, output!(phQueue)?)
+        };
+        // SAFETY: `pProperties` is null or readable.
+        let next = unsafe { pProperties.as_ref() }.map_or(std::ptr::null(), |given| given.pNext);
+        // SAFETY: each link of the `pNext` chain is the structure that its type names.
+        let flags = flags(unsafe { chained(next, UR_STRUCTURE_TYPE_QUEUE_PROPERTIES) })?;
         ensure!(
             flags & UR_QUEUE_FLAG_ON_DEVICE == 0,
             UR_RESULT_ERROR_INVALID_QUEUE_PROPERTIES,
             "a queue on the device cannot be taken in"
         );
+        // SAFETY: each link of the `pNext` chain is the structure that its type names.
         let descriptor =
-            chained::<ur_queue_native_desc_t>(next, UR_STRUCTURE_TYPE_QUEUE_NATIVE_DESC);
-        let data = descriptor
-            .and_then(|descriptor| descriptor.pNativeData.cast::<i32>().as_ref().copied());
+            unsafe { chained::<ur_queue_native_desc_t>(next, UR_STRUCTURE_TYPE_QUEUE_NATIVE_DESC) };
+        let data = descriptor.and_then(|descriptor| {
+            // SAFETY: `pNativeData` is null or readable.
+            unsafe { descriptor.pNativeData.cast::<i32>().as_ref() }.copied()
+        });
         let guess = device.map_or_else(|| Arc::clone(&context.devices[0]), |device| device.share());
         context.index_of(&guess)?;
-        let (stream, owner) = context.backend.import_stream(
-            &*guess.backend,
-            imported!(hNativeQueue, pProperties),
-            data,
-        )?;
+        // SAFETY: `pProperties` is null or readable; the native handle is a live object of this
+        // kind.
+        let (stream, owner) = unsafe {
+            context.backend.import_stream(
+                &*guess.backend,
+                imported!(hNativeQueue, pProperties),
+                data,
+            )
+        }?;
         let is_guessed = |native| guess.backend.native().is_ok_and(|own| own == native);
         let owner = owner
             .filter(|&native| !is_guessed(native))
@@ -182,14 +202,16 @@ pub unsafe extern "C" fn urQueueCreateWithNativeHandle(
 #[unsafe(no_mangle)]
 #[inline(never)]
 pub unsafe extern "C" fn urQueueFinish(hQueue: ur_queue_handle_t) -> ur_result_t {
-    entry!(urQueueFinish, Queue::from_raw(hQueue)?.finish())
+    // SAFETY: `hQueue` is null or live.
+    entry!(urQueueFinish, unsafe { Queue::from_raw(hQueue) }?.finish())
 }
 
 /// Makes sure that a queue's commands will run without another call.
 #[unsafe(no_mangle)]
 #[inline(never)]
 pub unsafe extern "C" fn urQueueFlush(hQueue: ur_queue_handle_t) -> ur_result_t {
-    entry!(urQueueFlush, Queue::from_raw(hQueue)?.timeline.lane.stream.flush())
+    // SAFETY: `hQueue` is null or live.
+    entry!(urQueueFlush, unsafe { Queue::from_raw(hQueue) }?.timeline.lane.stream.flush())
 }
 
 /// Answers `false`: graphs are recorded only through command buffers. libsycl asks before each command.
@@ -200,8 +222,10 @@ pub unsafe extern "C" fn urQueueIsGraphCaptureEnabledExp(
     pResult: *mut bool,
 ) -> ur_result_t {
     entry!(urQueueIsGraphCaptureEnabledExp, {
-        Queue::from_raw(hQueue)?;
-        output!(pResult)?.write(false);
+        // SAFETY: `hQueue` is null or live.
+        unsafe { Queue::from_raw(hQueue) }?;
+        // SAFETY: `pResult` is null or writable.
+        unsafe { output!(pResult) }?.write(false);
         Ok(())
     })
 }

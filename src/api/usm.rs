@@ -104,7 +104,11 @@ pub unsafe extern "C" fn urUSMHostAlloc(
     size: usize,
     ppMem: *mut *mut c_void,
 ) -> ur_result_t {
-    entry!(urUSMHostAlloc, allocate(UsmKind::Host, hContext, None, pUSMDesc, pool, size, ppMem))
+    // SAFETY: the handles are null or live, `pUSMDesc` is null or readable, and `ppMem` is null or
+    // writable.
+    entry!(urUSMHostAlloc, unsafe {
+        allocate(UsmKind::Host, hContext, None, pUSMDesc, pool, size, ppMem)
+    })
 }
 
 /// Allocates device memory, at any power-of-two alignment. `pUSMDesc` and `pool` may be null.
@@ -118,10 +122,11 @@ pub unsafe extern "C" fn urUSMDeviceAlloc(
     size: usize,
     ppMem: *mut *mut c_void,
 ) -> ur_result_t {
-    entry!(
-        urUSMDeviceAlloc,
+    // SAFETY: the handles are null or live, `pUSMDesc` is null or readable, and `ppMem` is null or
+    // writable.
+    entry!(urUSMDeviceAlloc, unsafe {
         allocate(UsmKind::Device, hContext, Some(hDevice), pUSMDesc, pool, size, ppMem)
-    )
+    })
 }
 
 /// Allocates memory that migrates between host and device. `pUSMDesc` and `pool` may be null.
@@ -135,10 +140,11 @@ pub unsafe extern "C" fn urUSMSharedAlloc(
     size: usize,
     ppMem: *mut *mut c_void,
 ) -> ur_result_t {
-    entry!(
-        urUSMSharedAlloc,
+    // SAFETY: the handles are null or live, `pUSMDesc` is null or readable, and `ppMem` is null or
+    // writable.
+    entry!(urUSMSharedAlloc, unsafe {
         allocate(UsmKind::Shared, hContext, Some(hDevice), pUSMDesc, pool, size, ppMem)
-    )
+    })
 }
 
 /// Frees USM without waiting. The memory is not reused before the work in flight now has ended.
@@ -149,7 +155,8 @@ pub unsafe extern "C" fn urUSMFree(
     pMem: *mut c_void,
 ) -> ur_result_t {
     entry!(urUSMFree, {
-        let context = Context::from_raw(hContext)?;
+        // SAFETY: `hContext` is null or live.
+        let context = unsafe { Context::from_raw(hContext) }?;
         context.reaper.release(context.heap.take_usm(address!(pMem)?)?);
         Ok(())
     })
@@ -168,11 +175,14 @@ pub unsafe extern "C" fn urUSMGetMemAllocInfo(
     pPropSizeRet: *mut usize,
 ) -> ur_result_t {
     entry!(urUSMGetMemAllocInfo, {
-        let (context, address, info) = (
-            Context::from_raw(hContext)?,
-            address!(pMem)?,
-            Info::new(propSize, pPropValue, pPropSizeRet)?,
-        );
+        // SAFETY: `hContext` is null or live; the answer has room for `propSize` bytes.
+        let (context, address, info) = unsafe {
+            (
+                Context::from_raw(hContext)?,
+                address!(pMem)?,
+                Info::new(propSize, pPropValue, pPropSizeRet)?,
+            )
+        };
         if propName.0 > UR_USM_ALLOC_INFO_POOL.0 {
             return Err(unknown("allocation query", propName.0));
         }
@@ -206,7 +216,8 @@ pub unsafe extern "C" fn urUSMContextMemcpyExp(
     size: usize,
 ) -> ur_result_t {
     entry!(urUSMContextMemcpyExp, {
-        let context = Context::from_raw(hContext)?;
+        // SAFETY: `hContext` is null or live.
+        let context = unsafe { Context::from_raw(hContext) }?;
         let (dst, src, size) = (address!(pDst)?, address!(pSrc)?, at_least_one("size", size)?);
         let owner = [context.describe(dst)?, context.describe(src)?]
             .into_iter()
@@ -229,8 +240,10 @@ pub unsafe extern "C" fn urUSMPoolCreate(
     ppPool: *mut ur_usm_pool_handle_t,
 ) -> ur_result_t {
     entry!(urUSMPoolCreate, {
+        // SAFETY: `hContext` is null or live; `ppPool` is null or writable; `pPoolDesc` is null or
+        // readable.
         let (context, descriptor, place) =
-            (Context::from_raw(hContext)?, input!(pPoolDesc)?, output!(ppPool)?);
+            unsafe { (Context::from_raw(hContext)?, input!(pPoolDesc)?, output!(ppPool)?) };
         let flags = known_flags("pool", descriptor.flags, UR_USM_POOL_FLAGS_MASK)?;
         place.write(
             Pool::new(&context, flags & UR_USM_POOL_FLAG_ZERO_INITIALIZE_BLOCK != 0).into_raw(),
@@ -243,14 +256,16 @@ pub unsafe extern "C" fn urUSMPoolCreate(
 #[unsafe(no_mangle)]
 #[inline(never)]
 pub unsafe extern "C" fn urUSMPoolRetain(pPool: ur_usm_pool_handle_t) -> ur_result_t {
-    entry!(urUSMPoolRetain, Pool::from_raw(pPool)?.retain())
+    // SAFETY: `pPool` is null or live.
+    entry!(urUSMPoolRetain, unsafe { Pool::from_raw(pPool) }?.retain())
 }
 
 /// Gives up a reference to a pool. Its allocations stay valid.
 #[unsafe(no_mangle)]
 #[inline(never)]
 pub unsafe extern "C" fn urUSMPoolRelease(pPool: ur_usm_pool_handle_t) -> ur_result_t {
-    entry!(urUSMPoolRelease, Pool::from_raw(pPool)?.release())
+    // SAFETY: `pPool` is null or live.
+    entry!(urUSMPoolRelease, unsafe { Pool::from_raw(pPool) }?.release())
 }
 
 /// Answers a query about a pool.
@@ -264,7 +279,9 @@ pub unsafe extern "C" fn urUSMPoolGetInfo(
     pPropSizeRet: *mut usize,
 ) -> ur_result_t {
     entry!(urUSMPoolGetInfo, {
-        let (pool, info) = (Pool::from_raw(hPool)?, Info::new(propSize, pPropValue, pPropSizeRet)?);
+        // SAFETY: `hPool` is null or live; the answer has room for `propSize` bytes.
+        let (pool, info) =
+            unsafe { (Pool::from_raw(hPool)?, Info::new(propSize, pPropValue, pPropSizeRet)?) };
         let asynchronous =
             UR_USM_POOL_INFO_RELEASE_THRESHOLD_EXP.0..=UR_USM_POOL_INFO_USED_HIGH_EXP.0;
         match propName {

@@ -4,8 +4,8 @@ use std::ffi::c_void;
 
 use urchin_abi::*;
 
-use super::check::destination::Enqueue;
-use super::check::transfers;
+use super::destination::Enqueue;
+use super::transfers;
 
 /// Fills `size` bytes, so that byte `i` becomes `pattern[i % patternSize]`.
 ///
@@ -25,8 +25,19 @@ pub unsafe extern "C" fn urEnqueueUSMFill(
     phEvent: *mut ur_event_handle_t,
 ) -> ur_result_t {
     entry!(urEnqueueUSMFill, {
-        let to = Enqueue::new(hQueue, numEventsInWaitList, phEventWaitList, phEvent)?;
-        transfers::usm_fill(to, UR_COMMAND_USM_FILL, pMem, [size, size, 1], pPattern, patternSize)
+        // SAFETY: the queue and the events are null or live, and `phEvent` is null or writable.
+        let to = unsafe { Enqueue::new(hQueue, numEventsInWaitList, phEventWaitList, phEvent) }?;
+        // SAFETY: the caller keeps the memory that it names valid until the command has ended.
+        unsafe {
+            transfers::usm_fill(
+                to,
+                UR_COMMAND_USM_FILL,
+                pMem,
+                [size, size, 1],
+                pPattern,
+                patternSize,
+            )
+        }
     })
 }
 
@@ -51,15 +62,19 @@ pub unsafe extern "C" fn urEnqueueUSMFill2D(
     phEvent: *mut ur_event_handle_t,
 ) -> ur_result_t {
     entry!(urEnqueueUSMFill2D, {
-        let to = Enqueue::new(hQueue, numEventsInWaitList, phEventWaitList, phEvent)?;
-        transfers::usm_fill(
-            to,
-            UR_COMMAND_USM_FILL_2D,
-            pMem,
-            [pitch, width, height],
-            pPattern,
-            patternSize,
-        )
+        // SAFETY: the queue and the events are null or live, and `phEvent` is null or writable.
+        let to = unsafe { Enqueue::new(hQueue, numEventsInWaitList, phEventWaitList, phEvent) }?;
+        // SAFETY: the caller keeps the memory that it names valid until the command has ended.
+        unsafe {
+            transfers::usm_fill(
+                to,
+                UR_COMMAND_USM_FILL_2D,
+                pMem,
+                [pitch, width, height],
+                pPattern,
+                patternSize,
+            )
+        }
     })
 }
 
@@ -80,8 +95,10 @@ pub unsafe extern "C" fn urEnqueueUSMMemcpy(
     phEvent: *mut ur_event_handle_t,
 ) -> ur_result_t {
     entry!(urEnqueueUSMMemcpy, {
-        let to = Enqueue::new(hQueue, numEventsInWaitList, phEventWaitList, phEvent)?;
-        transfers::usm_copy(to.blocking(blocking), pDst, pSrc, size)
+        // SAFETY: the queue and the events are null or live, and `phEvent` is null or writable.
+        let to = unsafe { Enqueue::new(hQueue, numEventsInWaitList, phEventWaitList, phEvent) }?;
+        // SAFETY: the caller keeps the memory that it names valid until the command has ended.
+        unsafe { transfers::usm_copy(to.blocking(blocking), pDst, pSrc, size) }
     })
 }
 
@@ -106,14 +123,18 @@ pub unsafe extern "C" fn urEnqueueUSMMemcpy2D(
     phEvent: *mut ur_event_handle_t,
 ) -> ur_result_t {
     entry!(urEnqueueUSMMemcpy2D, {
-        let to = Enqueue::new(hQueue, numEventsInWaitList, phEventWaitList, phEvent)?;
-        transfers::usm_copy_2d(
-            to.blocking(blocking),
-            (pDst, dstPitch),
-            (pSrc, srcPitch),
-            width,
-            height,
-        )
+        // SAFETY: the queue and the events are null or live, and `phEvent` is null or writable.
+        let to = unsafe { Enqueue::new(hQueue, numEventsInWaitList, phEventWaitList, phEvent) }?;
+        // SAFETY: the caller keeps the memory that it names valid until the command has ended.
+        unsafe {
+            transfers::usm_copy_2d(
+                to.blocking(blocking),
+                (pDst, dstPitch),
+                (pSrc, srcPitch),
+                width,
+                height,
+            )
+        }
     })
 }
 
@@ -130,8 +151,10 @@ pub unsafe extern "C" fn urEnqueueUSMPrefetch(
     phEvent: *mut ur_event_handle_t,
 ) -> ur_result_t {
     entry!(urEnqueueUSMPrefetch, {
-        let to = Enqueue::new(hQueue, numEventsInWaitList, phEventWaitList, phEvent)?;
-        transfers::prefetch(to, pMem, size, flags)
+        // SAFETY: the queue and the events are null or live, and `phEvent` is null or writable.
+        let to = unsafe { Enqueue::new(hQueue, numEventsInWaitList, phEventWaitList, phEvent) }?;
+        // SAFETY: the caller keeps the memory that it names valid until the command has ended.
+        unsafe { transfers::prefetch(to, pMem, size, flags) }
     })
 }
 
@@ -146,6 +169,15 @@ pub unsafe extern "C" fn urEnqueueUSMAdvise(
     phEvent: *mut ur_event_handle_t,
 ) -> ur_result_t {
     entry!(urEnqueueUSMAdvise, {
-        transfers::advise(Enqueue::new(hQueue, 0, std::ptr::null(), phEvent)?, pMem, size, advice)
+        // SAFETY: the queue and the events are null or live, and `phEvent` is null or writable; the
+        // caller keeps the memory that it names valid until the command has ended.
+        unsafe {
+            transfers::advise(
+                Enqueue::new(hQueue, 0, std::ptr::null(), phEvent)?,
+                pMem,
+                size,
+                advice,
+            )
+        }
     })
 }

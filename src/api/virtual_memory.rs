@@ -39,8 +39,11 @@ pub unsafe extern "C" fn urVirtualMemGranularityGetInfo(
 ) -> ur_result_t {
     entry!(urVirtualMemGranularityGetInfo, {
         let _ = allocationSize;
-        let (context, device) = (Context::from_raw(hContext)?, Device::from_optional(hDevice)?);
-        let info = Info::new(propSize, pPropValue, pPropSizeRet)?;
+        // SAFETY: `hContext` and `hDevice` are null or live.
+        let (context, device) =
+            unsafe { (Context::from_raw(hContext)?, Device::from_optional(hDevice)?) };
+        // SAFETY: the answer has room for `propSize` bytes.
+        let info = unsafe { Info::new(propSize, pPropValue, pPropSizeRet) }?;
         let least = match propName {
             UR_VIRTUAL_MEM_GRANULARITY_INFO_MINIMUM => true,
             UR_VIRTUAL_MEM_GRANULARITY_INFO_RECOMMENDED => false,
@@ -60,7 +63,8 @@ pub unsafe extern "C" fn urVirtualMemReserve(
     ppStart: *mut *mut c_void,
 ) -> ur_result_t {
     entry!(urVirtualMemReserve, {
-        let (context, place) = (Context::from_raw(hContext)?, output!(ppStart)?);
+        // SAFETY: `hContext` is null or live; `ppStart` is null or writable.
+        let (context, place) = unsafe { (Context::from_raw(hContext)?, output!(ppStart)?) };
         let wish = context.granules(None, pStart as usize, size)?.start;
         let start = context.address_space()?.reserve(&*context.backend, wish, size)?;
         place.write(start as *mut c_void);
@@ -77,7 +81,8 @@ pub unsafe extern "C" fn urVirtualMemFree(
     size: usize,
 ) -> ur_result_t {
     entry!(urVirtualMemFree, {
-        let context = Context::from_raw(hContext)?;
+        // SAFETY: `hContext` is null or live.
+        let context = unsafe { Context::from_raw(hContext) }?;
         let range = context.granules(None, address!(pStart)?, size)?;
         context.address_space()?.free(&*context.backend, range)
     })
@@ -96,8 +101,9 @@ pub unsafe extern "C" fn urVirtualMemMap(
     flags: ur_virtual_mem_access_flags_t,
 ) -> ur_result_t {
     entry!(urVirtualMemMap, {
+        // SAFETY: `hContext` and `hPhysicalMem` are null or live.
         let (context, memory) =
-            (Context::from_raw(hContext)?, PhysicalMemory::from_raw(hPhysicalMem)?);
+            unsafe { (Context::from_raw(hContext)?, PhysicalMemory::from_raw(hPhysicalMem)?) };
         let (start, access) = (address!(pStart)?, access(flags)?);
         ensure!(
             Arc::ptr_eq(&context, &memory.context),
@@ -118,9 +124,11 @@ pub unsafe extern "C" fn urVirtualMemUnmap(
     size: usize,
 ) -> ur_result_t {
     entry!(urVirtualMemUnmap, {
-        let context = Context::from_raw(hContext)?;
+        // SAFETY: `hContext` is null or live.
+        let context = unsafe { Context::from_raw(hContext) }?;
         let range = context.granules(None, address!(pStart)?, size)?;
-        context.address_space()?.unmap(&*context.backend, range)
+        // SAFETY: no work that is still running uses the range, as UR asks.
+        unsafe { context.address_space()?.unmap(&*context.backend, range) }
     })
 }
 
@@ -135,8 +143,9 @@ pub unsafe extern "C" fn urVirtualMemSetAccess(
     flags: ur_virtual_mem_access_flags_t,
 ) -> ur_result_t {
     entry!(urVirtualMemSetAccess, {
+        // SAFETY: `hContext` is null or live.
         let (context, start, access) =
-            (Context::from_raw(hContext)?, address!(pStart)?, access(flags)?);
+            (unsafe { Context::from_raw(hContext) }?, address!(pStart)?, access(flags)?);
         let range = context.granules(None, start, size)?;
         context.address_space()?.set_access(&*context.backend, range, access)
     })
@@ -156,8 +165,10 @@ pub unsafe extern "C" fn urVirtualMemGetInfo(
 ) -> ur_result_t {
     entry!(urVirtualMemGetInfo, {
         let _ = size;
-        let (context, start) = (Context::from_raw(hContext)?, address!(pStart)?);
-        let info = Info::new(propSize, pPropValue, pPropSizeRet)?;
+        // SAFETY: `hContext` is null or live.
+        let (context, start) = (unsafe { Context::from_raw(hContext) }?, address!(pStart)?);
+        // SAFETY: the answer has room for `propSize` bytes.
+        let info = unsafe { Info::new(propSize, pPropValue, pPropSizeRet) }?;
         if propName != UR_VIRTUAL_MEM_INFO_ACCESS_MODE {
             return Err(unknown("virtual memory query", propName.0));
         }
@@ -180,9 +191,12 @@ pub unsafe extern "C" fn urPhysicalMemCreate(
     phPhysicalMem: *mut ur_physical_mem_handle_t,
 ) -> ur_result_t {
     entry!(urPhysicalMemCreate, {
-        let (context, device, place) =
-            (Context::from_raw(hContext)?, Device::from_raw(hDevice)?, output!(phPhysicalMem)?);
-        let flags = pProperties.as_ref().map_or(0, |properties| properties.flags);
+        // SAFETY: `hContext` and `hDevice` are null or live; `phPhysicalMem` is null or writable.
+        let (context, device, place) = unsafe {
+            (Context::from_raw(hContext)?, Device::from_raw(hDevice)?, output!(phPhysicalMem)?)
+        };
+        // SAFETY: `pProperties` is null or readable.
+        let flags = unsafe { pProperties.as_ref() }.map_or(0, |properties| properties.flags);
         known_flags("physical memory", flags, UR_PHYSICAL_MEM_FLAGS_MASK)?;
         place.write(PhysicalMemory::new(context.share(), device.share(), size, flags)?.into_raw());
         Ok(())
@@ -195,7 +209,8 @@ pub unsafe extern "C" fn urPhysicalMemCreate(
 pub unsafe extern "C" fn urPhysicalMemRetain(
     hPhysicalMem: ur_physical_mem_handle_t,
 ) -> ur_result_t {
-    entry!(urPhysicalMemRetain, PhysicalMemory::from_raw(hPhysicalMem)?.retain())
+    // SAFETY: `hPhysicalMem` is null or live.
+    entry!(urPhysicalMemRetain, unsafe { PhysicalMemory::from_raw(hPhysicalMem) }?.retain())
 }
 
 /// Drops a reference. The bytes stay for as long as they are mapped.
@@ -204,7 +219,8 @@ pub unsafe extern "C" fn urPhysicalMemRetain(
 pub unsafe extern "C" fn urPhysicalMemRelease(
     hPhysicalMem: ur_physical_mem_handle_t,
 ) -> ur_result_t {
-    entry!(urPhysicalMemRelease, PhysicalMemory::from_raw(hPhysicalMem)?.release())
+    // SAFETY: `hPhysicalMem` is null or live.
+    entry!(urPhysicalMemRelease, unsafe { PhysicalMemory::from_raw(hPhysicalMem) }?.release())
 }
 
 /// Answers a query about physical memory.
@@ -218,10 +234,13 @@ pub unsafe extern "C" fn urPhysicalMemGetInfo(
     pPropSizeRet: *mut usize,
 ) -> ur_result_t {
     entry!(urPhysicalMemGetInfo, {
-        let (memory, info) = (
-            PhysicalMemory::from_raw(hPhysicalMem)?,
-            Info::new(propSize, pPropValue, pPropSizeRet)?,
-        );
+        // SAFETY: `hPhysicalMem` is null or live; the answer has room for `propSize` bytes.
+        let (memory, info) = unsafe {
+            (
+                PhysicalMemory::from_raw(hPhysicalMem)?,
+                Info::new(propSize, pPropValue, pPropSizeRet)?,
+            )
+        };
         match propName {
             UR_PHYSICAL_MEM_INFO_CONTEXT => info.value(memory.context.raw()),
             UR_PHYSICAL_MEM_INFO_DEVICE => info.value(memory.device.raw()),

@@ -5,9 +5,8 @@
 pub mod pointers;
 
 pub mod arguments;
-pub mod destination;
 pub mod info;
 pub mod metadata;
 pub mod range;
 pub mod rect;
-pub mod transfers;
+pub mod wait_list;

@@ -6,9 +6,9 @@ use urchin_abi::*;
 use urchin_hal::backend::{Argument, LaunchShape};
 use urchin_hal::{Result, ensure};
 
-use crate::api::check::destination::{Append, Destination};
 use crate::api::check::pointers::handles;
 use crate::api::check::{arguments, range};
+use crate::api::destination::{Append, Destination};
 use crate::core::command_buffer::{CommandBuffer, LaunchRecipe, RecordedCommand};
 use crate::core::handle::Handle;
 use crate::core::program::{Binding, Bindings, Kernel};
@@ -60,20 +60,29 @@ pub unsafe extern "C" fn urCommandBufferAppendKernelLaunchExp(
     phCommand: *mut ur_exp_command_buffer_command_handle_t,
 ) -> ur_result_t {
     entry!(urCommandBufferAppendKernelLaunchExp, {
-        let (to, kernel) = (
-            Append::new(
-                hCommandBuffer,
-                (numSyncPointsInWaitList, pSyncPointWaitList),
-                (numEventsInWaitList, phEventWaitList),
-                pSyncPoint,
-                phEvent,
-                phCommand,
-            )?,
-            Kernel::from_raw(hKernel)?.share(),
-        );
-        let shape = range::shape(workDim, pGlobalWorkOffset, pGlobalWorkSize, pLocalWorkSize)?;
+        // SAFETY: the handles are null or live, the lists have their lengths, and outputs are
+        // writable; `hKernel` is null or live.
+        let (to, kernel) = unsafe {
+            (
+                Append::new(
+                    hCommandBuffer,
+                    (numSyncPointsInWaitList, pSyncPointWaitList),
+                    (numEventsInWaitList, phEventWaitList),
+                    pSyncPoint,
+                    phEvent,
+                    phCommand,
+                )?,
+                Kernel::from_raw(hKernel)?.share(),
+            )
+        };
+        // SAFETY: each array is null or has `workDim` entries.
+        let shape =
+            unsafe { range::shape(workDim, pGlobalWorkOffset, pGlobalWorkSize, pLocalWorkSize) }?;
         let bindings = kernel.bindings.lock().clone();
-        append(to, kernel, shape, bindings, (phKernelAlternatives, numKernelAlternatives))
+        // SAFETY: the list is null or has that many handles, each null or live.
+        unsafe {
+            append(to, kernel, shape, bindings, (phKernelAlternatives, numKernelAlternatives))
+        }
     })
 }
 
@@ -101,24 +110,35 @@ pub unsafe extern "C" fn urCommandBufferAppendKernelLaunchWithArgsExp(
     phCommand: *mut ur_exp_command_buffer_command_handle_t,
 ) -> ur_result_t {
     entry!(urCommandBufferAppendKernelLaunchWithArgsExp, {
-        let (to, kernel) = (
-            Append::new(
-                hCommandBuffer,
-                (numSyncPointsInWaitList, pSyncPointWaitList),
-                (numEventsInWaitList, phEventWaitList),
-                pSyncPoint,
-                phEvent,
-                phCommand,
-            )?,
-            Kernel::from_raw(hKernel)?.share(),
-        );
-        let shape = range::shape(workDim, pGlobalWorkOffset, pGlobalWorkSize, pLocalWorkSize)?;
+        // SAFETY: the handles are null or live, the lists have their lengths, and outputs are
+        // writable; `hKernel` is null or live.
+        let (to, kernel) = unsafe {
+            (
+                Append::new(
+                    hCommandBuffer,
+                    (numSyncPointsInWaitList, pSyncPointWaitList),
+                    (numEventsInWaitList, phEventWaitList),
+                    pSyncPoint,
+                    phEvent,
+                    phCommand,
+                )?,
+                Kernel::from_raw(hKernel)?.share(),
+            )
+        };
+        // SAFETY: each array is null or has `workDim` entries.
+        let shape =
+            unsafe { range::shape(workDim, pGlobalWorkOffset, pGlobalWorkSize, pLocalWorkSize) }?;
         let mut bindings = Bindings::default();
-        for argument in list!(pArgs, numArgs)? {
-            let (index, binding) = arguments::read(&kernel, argument)?;
+        // SAFETY: `pArgs` is null or has `numArgs` entries.
+        for argument in unsafe { list!(pArgs, numArgs) }? {
+            // SAFETY: each argument's value is what its type and size say.
+            let (index, binding) = unsafe { arguments::read(&kernel, argument) }?;
             bindings.set(index, binding);
         }
-        append(to, kernel, shape, bindings, (phKernelAlternatives, numKernelAlternatives))
+        // SAFETY: the list is null or has that many handles, each null or live.
+        unsafe {
+            append(to, kernel, shape, bindings, (phKernelAlternatives, numKernelAlternatives))
+        }
     })
 }
 
@@ -134,13 +154,22 @@ pub unsafe extern "C" fn urCommandBufferUpdateKernelLaunchExp(
     pUpdateKernelLaunch: *const ur_exp_command_buffer_update_kernel_launch_desc_t,
 ) -> ur_result_t {
     entry!(urCommandBufferUpdateKernelLaunchExp, {
-        let buffer = CommandBuffer::from_raw(hCommandBuffer)?;
-        let updates = filled_list!(pUpdateKernelLaunch, numKernelUpdates)?;
+        // SAFETY: `hCommandBuffer` is null or live.
+        let buffer = unsafe { CommandBuffer::from_raw(hCommandBuffer) }?;
+        // SAFETY: `pUpdateKernelLaunch` is null or has `numKernelUpdates` entries.
+        let updates = unsafe { filled_list!(pUpdateKernelLaunch, numKernelUpdates) }?;
         let commands: Vec<_> = updates.iter().map(|update| update.hCommand).collect();
-        buffer.update(&handles::<RecordedCommand>(&commands)?, |index, recipe| {
-            update_kernel(recipe, updates[index].hNewKernel)?;
-            update_range(recipe, &updates[index])?;
-            update_arguments(recipe, &updates[index])
+        // SAFETY: each listed handle is null or live.
+        buffer.update(&unsafe { handles::<RecordedCommand>(&commands) }?, |index, recipe| {
+            // SAFETY: the update's handles are null or live, and its arrays have the lengths that
+            // it gives.
+            unsafe { update_kernel(recipe, updates[index].hNewKernel) }?;
+            // SAFETY: the update's handles are null or live, and its arrays have the lengths that
+            // it gives.
+            unsafe { update_range(recipe, &updates[index]) }?;
+            // SAFETY: the update's handles are null or live, and its arrays have the lengths that
+            // it gives.
+            unsafe { update_arguments(recipe, &updates[index]) }
         })
     })
 }

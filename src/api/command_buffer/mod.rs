@@ -11,9 +11,10 @@ pub use launches::*;
 pub use transfers::*;
 use urchin_abi::*;
 
-use super::check::destination::{Append, Enqueue, WaitList};
 use super::check::info::Info;
 use super::check::pointers::unknown;
+use super::check::wait_list::WaitList;
+use super::destination::{Append, Enqueue};
 use crate::core::command_buffer::{CommandBuffer, Options, RecordedCommand};
 use crate::core::context::Context;
 use crate::core::device::Device;
@@ -30,8 +31,11 @@ pub unsafe extern "C" fn urCommandBufferCreateExp(
     phCommandBuffer: *mut ur_exp_command_buffer_handle_t,
 ) -> ur_result_t {
     entry!(urCommandBufferCreateExp, {
-        let (context, device) = (Context::from_raw(hContext)?, Device::from_raw(hDevice)?);
-        let (given, place) = (input!(pCommandBufferDesc)?, output!(phCommandBuffer)?);
+        // SAFETY: `hContext` and `hDevice` are null or live.
+        let (context, device) =
+            unsafe { (Context::from_raw(hContext)?, Device::from_raw(hDevice)?) };
+        // SAFETY: `phCommandBuffer` is null or writable; `pCommandBufferDesc` is null or readable.
+        let (given, place) = unsafe { (input!(pCommandBufferDesc)?, output!(phCommandBuffer)?) };
         context.index_of(&device)?;
         let options = Options {
             is_updatable: given.isUpdatable != 0,
@@ -49,7 +53,8 @@ pub unsafe extern "C" fn urCommandBufferCreateExp(
 pub unsafe extern "C" fn urCommandBufferRetainExp(
     hCommandBuffer: ur_exp_command_buffer_handle_t,
 ) -> ur_result_t {
-    entry!(urCommandBufferRetainExp, CommandBuffer::from_raw(hCommandBuffer)?.retain())
+    // SAFETY: `hCommandBuffer` is null or live.
+    entry!(urCommandBufferRetainExp, unsafe { CommandBuffer::from_raw(hCommandBuffer) }?.retain())
 }
 
 /// Gives up a reference to a command buffer. Replays that have been submitted still run.
@@ -58,7 +63,8 @@ pub unsafe extern "C" fn urCommandBufferRetainExp(
 pub unsafe extern "C" fn urCommandBufferReleaseExp(
     hCommandBuffer: ur_exp_command_buffer_handle_t,
 ) -> ur_result_t {
-    entry!(urCommandBufferReleaseExp, CommandBuffer::from_raw(hCommandBuffer)?.release())
+    // SAFETY: `hCommandBuffer` is null or live.
+    entry!(urCommandBufferReleaseExp, unsafe { CommandBuffer::from_raw(hCommandBuffer) }?.release())
 }
 
 /// Ends the recording, and lowers it to the driver's graphs or command lists where it has them.
@@ -67,7 +73,11 @@ pub unsafe extern "C" fn urCommandBufferReleaseExp(
 pub unsafe extern "C" fn urCommandBufferFinalizeExp(
     hCommandBuffer: ur_exp_command_buffer_handle_t,
 ) -> ur_result_t {
-    entry!(urCommandBufferFinalizeExp, CommandBuffer::from_raw(hCommandBuffer)?.finalize())
+    entry!(
+        urCommandBufferFinalizeExp,
+        // SAFETY: `hCommandBuffer` is null or live.
+        unsafe { CommandBuffer::from_raw(hCommandBuffer) }?.finalize()
+    )
 }
 
 /// Replays a finalized command buffer on a queue of its own device and context. Each replay starts
@@ -82,10 +92,14 @@ pub unsafe extern "C" fn urEnqueueCommandBufferExp(
     phEvent: *mut ur_event_handle_t,
 ) -> ur_result_t {
     entry!(urEnqueueCommandBufferExp, {
-        let (to, buffer) = (
-            Enqueue::new(hQueue, numEventsInWaitList, phEventWaitList, phEvent)?,
-            CommandBuffer::from_raw(hCommandBuffer)?,
-        );
+        // SAFETY: the queue and the events are null or live, and `phEvent` is null or writable;
+        // `hCommandBuffer` is null or live.
+        let (to, buffer) = unsafe {
+            (
+                Enqueue::new(hQueue, numEventsInWaitList, phEventWaitList, phEvent)?,
+                CommandBuffer::from_raw(hCommandBuffer)?,
+            )
+        };
         to.with(UR_COMMAND_ENQUEUE_COMMAND_BUFFER_EXP, &[], |queue, order| {
             buffer.replay(queue, order)
         })
@@ -103,10 +117,13 @@ pub unsafe extern "C" fn urCommandBufferGetInfoExp(
     pPropSizeRet: *mut usize,
 ) -> ur_result_t {
     entry!(urCommandBufferGetInfoExp, {
-        let (buffer, info) = (
-            CommandBuffer::from_raw(hCommandBuffer)?,
-            Info::new(propSize, pPropValue, pPropSizeRet)?,
-        );
+        // SAFETY: `hCommandBuffer` is null or live; the answer has room for `propSize` bytes.
+        let (buffer, info) = unsafe {
+            (
+                CommandBuffer::from_raw(hCommandBuffer)?,
+                Info::new(propSize, pPropValue, pPropSizeRet)?,
+            )
+        };
         match propName {
             UR_EXP_COMMAND_BUFFER_INFO_REFERENCE_COUNT => info.value(buffer.reference_count()),
             UR_EXP_COMMAND_BUFFER_INFO_DESCRIPTOR => info.value(ur_exp_command_buffer_desc_t {
@@ -129,8 +146,10 @@ pub unsafe extern "C" fn urCommandBufferGetNativeHandleExp(
     phNativeCommandBuffer: *mut ur_native_handle_t,
 ) -> ur_result_t {
     entry!(urCommandBufferGetNativeHandleExp, {
-        let buffer = CommandBuffer::from_raw(hCommandBuffer)?;
-        output!(phNativeCommandBuffer)?.write(buffer.native()?);
+        // SAFETY: `hCommandBuffer` is null or live.
+        let buffer = unsafe { CommandBuffer::from_raw(hCommandBuffer) }?;
+        // SAFETY: `phNativeCommandBuffer` is null or writable.
+        unsafe { output!(phNativeCommandBuffer) }?.write(buffer.native()?);
         Ok(())
     })
 }
@@ -150,10 +169,17 @@ pub unsafe extern "C" fn urCommandBufferAppendNativeCommandExp(
 ) -> ur_result_t {
     entry!(urCommandBufferAppendNativeCommandExp, {
         let (after, none) = ((numSyncPointsInWaitList, pSyncPointWaitList), null_mut());
-        let to = Append::new(hCommandBuffer, after, (0, null()), pSyncPoint, none, null_mut())?;
-        let (function, child) =
-            (*input!(pfnNativeCommand)?, CommandBuffer::from_optional(hChildCommandBuffer)?);
-        let call = || foreign::call("native command", function as _, &[pData as usize]);
+        // SAFETY: the handles are null or live, the lists have their lengths, and outputs are
+        // writable.
+        let to = unsafe {
+            Append::new(hCommandBuffer, after, (0, null()), pSyncPoint, none, null_mut())
+        }?;
+        // SAFETY: `hChildCommandBuffer` is null or live.
+        let (function, child) = (*input!(pfnNativeCommand)?, unsafe {
+            CommandBuffer::from_optional(hChildCommandBuffer)
+        }?);
+        // SAFETY: the caller gave this function, which takes these arguments.
+        let call = || unsafe { foreign::call("native command", function as _, &[pData as usize]) };
         let command = to.buffer.record_native(child.as_deref().map(Arc::as_ref), call)?;
         to.node(UR_COMMAND_ENQUEUE_NATIVE_EXP, command, Vec::new(), None)
     })
@@ -167,7 +193,9 @@ pub unsafe extern "C" fn urCommandBufferUpdateSignalEventExp(
     phSignalEvent: *mut ur_event_handle_t,
 ) -> ur_result_t {
     entry!(urCommandBufferUpdateSignalEventExp, {
-        let (command, place) = (RecordedCommand::from_raw(hCommand)?, output!(phSignalEvent)?);
+        // SAFETY: `hCommand` is null or live; `phSignalEvent` is null or writable.
+        let (command, place) =
+            unsafe { (RecordedCommand::from_raw(hCommand)?, output!(phSignalEvent)?) };
         place.write(command.renew_signal()?.into_raw());
         Ok(())
     })
@@ -182,7 +210,10 @@ pub unsafe extern "C" fn urCommandBufferUpdateWaitEventsExp(
     phEventWaitList: *const ur_event_handle_t,
 ) -> ur_result_t {
     entry!(urCommandBufferUpdateWaitEventsExp, {
-        let command = RecordedCommand::from_raw(hCommand)?;
-        command.replace_waits(WaitList::new(numEventsInWaitList, phEventWaitList)?.share())
+        // SAFETY: `hCommand` is null or live.
+        let command = unsafe { RecordedCommand::from_raw(hCommand) }?;
+        // SAFETY: the list is null or has that many handles, each null or live.
+        command
+            .replace_waits(unsafe { WaitList::new(numEventsInWaitList, phEventWaitList) }?.share())
     })
 }

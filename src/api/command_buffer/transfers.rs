@@ -4,10 +4,9 @@ use std::ffi::c_void;
 
 use urchin_abi::*;
 
-use crate::api::check::destination::{Append, Destination};
 use crate::api::check::rect::Side;
-use crate::api::check::transfers::{self, End, buffer_copy, buffer_copy_box, buffer_fill};
-use crate::core::queue::Nothing;
+use crate::api::destination::{Append, Destination};
+use crate::api::transfers::{self, End, buffer_copy, buffer_copy_box, buffer_fill};
 
 /// Records what `urEnqueueUSMMemcpy` does. The source is read at each replay.
 #[unsafe(no_mangle)]
@@ -26,18 +25,23 @@ pub unsafe extern "C" fn urCommandBufferAppendUSMMemcpyExp(
     phCommand: *mut ur_exp_command_buffer_command_handle_t,
 ) -> ur_result_t {
     entry!(urCommandBufferAppendUSMMemcpyExp, {
-        let to = Append::new(
-            hCommandBuffer,
-            (numSyncPointsInWaitList, pSyncPointWaitList),
-            (numEventsInWaitList, phEventWaitList),
-            pSyncPoint,
-            phEvent,
-            phCommand,
-        )?;
+        // SAFETY: the handles are null or live, the lists have their lengths, and outputs are
+        // writable.
+        let to = unsafe {
+            Append::new(
+                hCommandBuffer,
+                (numSyncPointsInWaitList, pSyncPointWaitList),
+                (numEventsInWaitList, phEventWaitList),
+                pSyncPoint,
+                phEvent,
+                phCommand,
+            )
+        }?;
         if transfers::is_sycls_nothing(size) {
-            return to.accept(UR_COMMAND_USM_MEMCPY, &Nothing, &[]);
+            return to.accept_nothing(UR_COMMAND_USM_MEMCPY, &[]);
         }
-        transfers::usm_copy(to, pDst, pSrc, size)
+        // SAFETY: the caller keeps the memory that it names valid until the command has ended.
+        unsafe { transfers::usm_copy(to, pDst, pSrc, size) }
     })
 }
 
@@ -59,25 +63,32 @@ pub unsafe extern "C" fn urCommandBufferAppendUSMFillExp(
     phCommand: *mut ur_exp_command_buffer_command_handle_t,
 ) -> ur_result_t {
     entry!(urCommandBufferAppendUSMFillExp, {
-        let to = Append::new(
-            hCommandBuffer,
-            (numSyncPointsInWaitList, pSyncPointWaitList),
-            (numEventsInWaitList, phEventWaitList),
-            pSyncPoint,
-            phEvent,
-            phCommand,
-        )?;
+        // SAFETY: the handles are null or live, the lists have their lengths, and outputs are
+        // writable.
+        let to = unsafe {
+            Append::new(
+                hCommandBuffer,
+                (numSyncPointsInWaitList, pSyncPointWaitList),
+                (numEventsInWaitList, phEventWaitList),
+                pSyncPoint,
+                phEvent,
+                phCommand,
+            )
+        }?;
         if transfers::is_sycls_nothing(size) {
-            return to.accept(UR_COMMAND_USM_FILL, &Nothing, &[]);
+            return to.accept_nothing(UR_COMMAND_USM_FILL, &[]);
         }
-        transfers::usm_fill(
-            to,
-            UR_COMMAND_USM_FILL,
-            pMemory,
-            [size, size, 1],
-            pPattern,
-            patternSize,
-        )
+        // SAFETY: the caller keeps the memory that it names valid until the command has ended.
+        unsafe {
+            transfers::usm_fill(
+                to,
+                UR_COMMAND_USM_FILL,
+                pMemory,
+                [size, size, 1],
+                pPattern,
+                patternSize,
+            )
+        }
     })
 }
 
@@ -98,15 +109,20 @@ pub unsafe extern "C" fn urCommandBufferAppendUSMPrefetchExp(
     phCommand: *mut ur_exp_command_buffer_command_handle_t,
 ) -> ur_result_t {
     entry!(urCommandBufferAppendUSMPrefetchExp, {
-        let to = Append::new(
-            hCommandBuffer,
-            (numSyncPointsInWaitList, pSyncPointWaitList),
-            (numEventsInWaitList, phEventWaitList),
-            pSyncPoint,
-            phEvent,
-            phCommand,
-        )?;
-        transfers::prefetch(to, pMemory, size, flags)
+        // SAFETY: the handles are null or live, the lists have their lengths, and outputs are
+        // writable.
+        let to = unsafe {
+            Append::new(
+                hCommandBuffer,
+                (numSyncPointsInWaitList, pSyncPointWaitList),
+                (numEventsInWaitList, phEventWaitList),
+                pSyncPoint,
+                phEvent,
+                phCommand,
+            )
+        }?;
+        // SAFETY: the caller keeps the memory that it names valid until the command has ended.
+        unsafe { transfers::prefetch(to, pMemory, size, flags) }
     })
 }
 
@@ -127,15 +143,20 @@ pub unsafe extern "C" fn urCommandBufferAppendUSMAdviseExp(
     phCommand: *mut ur_exp_command_buffer_command_handle_t,
 ) -> ur_result_t {
     entry!(urCommandBufferAppendUSMAdviseExp, {
-        let to = Append::new(
-            hCommandBuffer,
-            (numSyncPointsInWaitList, pSyncPointWaitList),
-            (numEventsInWaitList, phEventWaitList),
-            pSyncPoint,
-            phEvent,
-            phCommand,
-        )?;
-        transfers::advise(to, pMemory, size, advice)
+        // SAFETY: the handles are null or live, the lists have their lengths, and outputs are
+        // writable.
+        let to = unsafe {
+            Append::new(
+                hCommandBuffer,
+                (numSyncPointsInWaitList, pSyncPointWaitList),
+                (numEventsInWaitList, phEventWaitList),
+                pSyncPoint,
+                phEvent,
+                phCommand,
+            )
+        }?;
+        // SAFETY: the caller keeps the memory that it names valid until the command has ended.
+        unsafe { transfers::advise(to, pMemory, size, advice) }
     })
 }
 
@@ -158,15 +179,28 @@ pub unsafe extern "C" fn urCommandBufferAppendMemBufferCopyExp(
     phCommand: *mut ur_exp_command_buffer_command_handle_t,
 ) -> ur_result_t {
     entry!(urCommandBufferAppendMemBufferCopyExp, {
-        let to = Append::new(
-            hCommandBuffer,
-            (numSyncPointsInWaitList, pSyncPointWaitList),
-            (numEventsInWaitList, phEventWaitList),
-            pSyncPoint,
-            phEvent,
-            phCommand,
-        )?;
-        buffer_copy(to, (End::Buffer(hDstMem), dstOffset), (End::Buffer(hSrcMem), srcOffset), size)
+        // SAFETY: the handles are null or live, the lists have their lengths, and outputs are
+        // writable.
+        let to = unsafe {
+            Append::new(
+                hCommandBuffer,
+                (numSyncPointsInWaitList, pSyncPointWaitList),
+                (numEventsInWaitList, phEventWaitList),
+                pSyncPoint,
+                phEvent,
+                phCommand,
+            )
+        }?;
+        // SAFETY: each buffer is null or live, and host memory stays valid until the command has
+        // ended.
+        unsafe {
+            buffer_copy(
+                to,
+                (End::Buffer(hDstMem), dstOffset),
+                (End::Buffer(hSrcMem), srcOffset),
+                size,
+            )
+        }
     })
 }
 
@@ -188,15 +222,21 @@ pub unsafe extern "C" fn urCommandBufferAppendMemBufferWriteExp(
     phCommand: *mut ur_exp_command_buffer_command_handle_t,
 ) -> ur_result_t {
     entry!(urCommandBufferAppendMemBufferWriteExp, {
-        let to = Append::new(
-            hCommandBuffer,
-            (numSyncPointsInWaitList, pSyncPointWaitList),
-            (numEventsInWaitList, phEventWaitList),
-            pSyncPoint,
-            phEvent,
-            phCommand,
-        )?;
-        buffer_copy(to, (End::Buffer(hBuffer), offset), (End::Host(pSrc), 0), size)
+        // SAFETY: the handles are null or live, the lists have their lengths, and outputs are
+        // writable.
+        let to = unsafe {
+            Append::new(
+                hCommandBuffer,
+                (numSyncPointsInWaitList, pSyncPointWaitList),
+                (numEventsInWaitList, phEventWaitList),
+                pSyncPoint,
+                phEvent,
+                phCommand,
+            )
+        }?;
+        // SAFETY: each buffer is null or live, and host memory stays valid until the command has
+        // ended.
+        unsafe { buffer_copy(to, (End::Buffer(hBuffer), offset), (End::Host(pSrc), 0), size) }
     })
 }
 
@@ -218,15 +258,21 @@ pub unsafe extern "C" fn urCommandBufferAppendMemBufferReadExp(
     phCommand: *mut ur_exp_command_buffer_command_handle_t,
 ) -> ur_result_t {
     entry!(urCommandBufferAppendMemBufferReadExp, {
-        let to = Append::new(
-            hCommandBuffer,
-            (numSyncPointsInWaitList, pSyncPointWaitList),
-            (numEventsInWaitList, phEventWaitList),
-            pSyncPoint,
-            phEvent,
-            phCommand,
-        )?;
-        buffer_copy(to, (End::Host(pDst), 0), (End::Buffer(hBuffer), offset), size)
+        // SAFETY: the handles are null or live, the lists have their lengths, and outputs are
+        // writable.
+        let to = unsafe {
+            Append::new(
+                hCommandBuffer,
+                (numSyncPointsInWaitList, pSyncPointWaitList),
+                (numEventsInWaitList, phEventWaitList),
+                pSyncPoint,
+                phEvent,
+                phCommand,
+            )
+        }?;
+        // SAFETY: each buffer is null or live, and host memory stays valid until the command has
+        // ended.
+        unsafe { buffer_copy(to, (End::Host(pDst), 0), (End::Buffer(hBuffer), offset), size) }
     })
 }
 
@@ -253,17 +299,23 @@ pub unsafe extern "C" fn urCommandBufferAppendMemBufferCopyRectExp(
     phCommand: *mut ur_exp_command_buffer_command_handle_t,
 ) -> ur_result_t {
     entry!(urCommandBufferAppendMemBufferCopyRectExp, {
-        let to = Append::new(
-            hCommandBuffer,
-            (numSyncPointsInWaitList, pSyncPointWaitList),
-            (numEventsInWaitList, phEventWaitList),
-            pSyncPoint,
-            phEvent,
-            phCommand,
-        )?;
+        // SAFETY: the handles are null or live, the lists have their lengths, and outputs are
+        // writable.
+        let to = unsafe {
+            Append::new(
+                hCommandBuffer,
+                (numSyncPointsInWaitList, pSyncPointWaitList),
+                (numEventsInWaitList, phEventWaitList),
+                pSyncPoint,
+                phEvent,
+                phCommand,
+            )
+        }?;
         let dst = (End::Buffer(hDstMem), Side::new(dstOrigin, dstRowPitch, dstSlicePitch));
         let src = (End::Buffer(hSrcMem), Side::new(srcOrigin, srcRowPitch, srcSlicePitch));
-        buffer_copy_box(to, dst, src, region)
+        // SAFETY: each buffer is null or live, and host memory stays valid until the command has
+        // ended.
+        unsafe { buffer_copy_box(to, dst, src, region) }
     })
 }
 
@@ -290,17 +342,23 @@ pub unsafe extern "C" fn urCommandBufferAppendMemBufferWriteRectExp(
     phCommand: *mut ur_exp_command_buffer_command_handle_t,
 ) -> ur_result_t {
     entry!(urCommandBufferAppendMemBufferWriteRectExp, {
-        let to = Append::new(
-            hCommandBuffer,
-            (numSyncPointsInWaitList, pSyncPointWaitList),
-            (numEventsInWaitList, phEventWaitList),
-            pSyncPoint,
-            phEvent,
-            phCommand,
-        )?;
+        // SAFETY: the handles are null or live, the lists have their lengths, and outputs are
+        // writable.
+        let to = unsafe {
+            Append::new(
+                hCommandBuffer,
+                (numSyncPointsInWaitList, pSyncPointWaitList),
+                (numEventsInWaitList, phEventWaitList),
+                pSyncPoint,
+                phEvent,
+                phCommand,
+            )
+        }?;
         let dst = (End::Buffer(hBuffer), Side::new(bufferOffset, bufferRowPitch, bufferSlicePitch));
         let src = (End::Host(pSrc), Side::new(hostOffset, hostRowPitch, hostSlicePitch));
-        buffer_copy_box(to, dst, src, region)
+        // SAFETY: each buffer is null or live, and host memory stays valid until the command has
+        // ended.
+        unsafe { buffer_copy_box(to, dst, src, region) }
     })
 }
 
@@ -327,17 +385,23 @@ pub unsafe extern "C" fn urCommandBufferAppendMemBufferReadRectExp(
     phCommand: *mut ur_exp_command_buffer_command_handle_t,
 ) -> ur_result_t {
     entry!(urCommandBufferAppendMemBufferReadRectExp, {
-        let to = Append::new(
-            hCommandBuffer,
-            (numSyncPointsInWaitList, pSyncPointWaitList),
-            (numEventsInWaitList, phEventWaitList),
-            pSyncPoint,
-            phEvent,
-            phCommand,
-        )?;
+        // SAFETY: the handles are null or live, the lists have their lengths, and outputs are
+        // writable.
+        let to = unsafe {
+            Append::new(
+                hCommandBuffer,
+                (numSyncPointsInWaitList, pSyncPointWaitList),
+                (numEventsInWaitList, phEventWaitList),
+                pSyncPoint,
+                phEvent,
+                phCommand,
+            )
+        }?;
         let dst = (End::Host(pDst), Side::new(hostOffset, hostRowPitch, hostSlicePitch));
         let src = (End::Buffer(hBuffer), Side::new(bufferOffset, bufferRowPitch, bufferSlicePitch));
-        buffer_copy_box(to, dst, src, region)
+        // SAFETY: each buffer is null or live, and host memory stays valid until the command has
+        // ended.
+        unsafe { buffer_copy_box(to, dst, src, region) }
     })
 }
 
@@ -360,14 +424,19 @@ pub unsafe extern "C" fn urCommandBufferAppendMemBufferFillExp(
     phCommand: *mut ur_exp_command_buffer_command_handle_t,
 ) -> ur_result_t {
     entry!(urCommandBufferAppendMemBufferFillExp, {
-        let to = Append::new(
-            hCommandBuffer,
-            (numSyncPointsInWaitList, pSyncPointWaitList),
-            (numEventsInWaitList, phEventWaitList),
-            pSyncPoint,
-            phEvent,
-            phCommand,
-        )?;
-        buffer_fill(to, hBuffer, offset, size, pPattern, patternSize)
+        // SAFETY: the handles are null or live, the lists have their lengths, and outputs are
+        // writable.
+        let to = unsafe {
+            Append::new(
+                hCommandBuffer,
+                (numSyncPointsInWaitList, pSyncPointWaitList),
+                (numEventsInWaitList, phEventWaitList),
+                pSyncPoint,
+                phEvent,
+                phCommand,
+            )
+        }?;
+        // SAFETY: `hBuffer` is null or live, and `pPattern` is null or has `patternSize` bytes.
+        unsafe { buffer_fill(to, hBuffer, offset, size, pPattern, patternSize) }
     })
 }

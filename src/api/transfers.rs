@@ -1,4 +1,7 @@
-//! Fills, copies and hints, checked alike for a queue and for a command buffer.
+//! Fills, copies and hints, checked and submitted alike for a queue and for a command buffer.
+//!
+//! Each `unsafe fn` here asks for the contract in the documentation of `api`. By that, the memory
+//! that a command names stays valid until the command has ended.
 
 use std::ffi::c_void;
 
@@ -8,13 +11,13 @@ use urchin_hal::memory::{Location, MemoryKind, Rows};
 use urchin_hal::transfer::{Fill, RectCopy, Transfer};
 use urchin_hal::{Result, ensure};
 
+use super::check::pointers::known_flags;
+use super::check::rect::{self, Side, at_least_one, extent, part};
 use super::destination::Destination;
-use super::pointers::known_flags;
-use super::rect::{self, Side, at_least_one, extent, part};
 use crate::core::buffer::{Buffer, Use};
 use crate::core::handle::Handle;
 use crate::core::process;
-use crate::core::queue::{Hint, Nothing};
+use crate::core::queue::Hint;
 
 /// The caller's pattern for a fill of `size` bytes. It is read only once the fill is in bounds.
 #[inline]
@@ -45,15 +48,18 @@ pub unsafe fn usm_fill(
     let start = to.locate("destination", address, extent("destination", pitch, width, height)?)?;
     // SAFETY: the arguments are a caller's, as they came.
     let pattern = unsafe { pattern(pPattern, pattern_size, width * height) }?;
-    to.accept(
-        kind,
-        &Transfer::Fill(Fill { dst: Rows { start, pitch }, width, height, pattern }),
-        &[],
-    )
+    // SAFETY: the caller keeps the memory that it names valid until the command has ended.
+    unsafe {
+        to.accept(
+            kind,
+            &Transfer::Fill(Fill { dst: Rows { start, pitch }, width, height, pattern }),
+            &[],
+        )
+    }
 }
 
 #[inline]
-pub fn usm_copy(
+pub unsafe fn usm_copy(
     to: impl Destination,
     pDst: *mut c_void,
     pSrc: *const c_void,
@@ -65,11 +71,12 @@ pub fn usm_copy(
         to.locate("source", src, size)?,
         size,
     );
-    to.accept(UR_COMMAND_USM_MEMCPY, &Transfer::Copy(copy), &[])
+    // SAFETY: the caller keeps the memory that it names valid until the command has ended.
+    unsafe { to.accept(UR_COMMAND_USM_MEMCPY, &Transfer::Copy(copy), &[]) }
 }
 
 #[inline]
-pub fn usm_copy_2d(
+pub unsafe fn usm_copy_2d(
     to: impl Destination,
     (pDst, dst_pitch): (*mut c_void, usize),
     (pSrc, src_pitch): (*const c_void, usize),
@@ -80,11 +87,18 @@ pub fn usm_copy_2d(
     let dst_extent = extent("destination", dst_pitch, width, height)?;
     let src_extent = extent("source", src_pitch, width, height)?;
     if width == 0 {
-        return to.accept(UR_COMMAND_USM_MEMCPY_2D, &Nothing, &[]);
+        return to.accept_nothing(UR_COMMAND_USM_MEMCPY_2D, &[]);
     }
     let dst = Rows { start: to.locate("destination", dst, dst_extent)?, pitch: dst_pitch };
     let src = Rows { start: to.locate("source", src, src_extent)?, pitch: src_pitch };
-    to.accept(UR_COMMAND_USM_MEMCPY_2D, &Transfer::Copy(RectCopy { dst, src, width, height }), &[])
+    // SAFETY: the caller keeps the memory that it names valid until the command has ended.
+    unsafe {
+        to.accept(
+            UR_COMMAND_USM_MEMCPY_2D,
+            &Transfer::Copy(RectCopy { dst, src, width, height }),
+            &[],
+        )
+    }
 }
 
 fn migrates_to_host(flags: ur_usm_migration_flags_t) -> Result<bool> {
@@ -92,28 +106,38 @@ fn migrates_to_host(flags: ur_usm_migration_flags_t) -> Result<bool> {
         == UR_USM_MIGRATION_FLAG_DEVICE_TO_HOST)
 }
 
-pub fn prefetch(
+pub unsafe fn prefetch(
     to: impl Destination,
     pMem: *const c_void,
     size: usize,
     flags: ur_usm_migration_flags_t,
 ) -> Result<()> {
     let to_host = migrates_to_host(flags)?;
-    hint(to, UR_COMMAND_USM_PREFETCH, pMem, size, |address| Work::Prefetch {
-        address,
-        size,
-        to_host,
-    })
+    // SAFETY: the caller keeps the memory that it names valid until the command has ended.
+    unsafe {
+        hint(to, UR_COMMAND_USM_PREFETCH, pMem, size, |address| Work::Prefetch {
+            address,
+            size,
+            to_host,
+        })
+    }
 }
 
-pub fn advise(
+pub unsafe fn advise(
     to: impl Destination,
     pMem: *const c_void,
     size: usize,
     advice: ur_usm_advice_flags_t,
 ) -> Result<()> {
     known_flags("advice", advice, UR_USM_ADVICE_FLAGS_MASK)?;
-    hint(to, UR_COMMAND_USM_ADVISE, pMem, size, |address| Work::Advise { address, size, advice })
+    // SAFETY: the caller keeps the memory that it names valid until the command has ended.
+    unsafe {
+        hint(to, UR_COMMAND_USM_ADVISE, pMem, size, |address| Work::Advise {
+            address,
+            size,
+            advice,
+        })
+    }
 }
 
 /// SYCL allows an empty hint, fill or copy. libsycl passes on the first, and in a graph all three.
@@ -121,7 +145,7 @@ pub fn is_sycls_nothing(size: usize) -> bool {
     size == 0 && process::has_sycl()
 }
 
-fn hint(
+unsafe fn hint(
     to: impl Destination,
     kind: ur_command_t,
     pMem: *const c_void,
@@ -129,14 +153,15 @@ fn hint(
     hint: impl FnOnce(usize) -> Work<'static>,
 ) -> Result<()> {
     if is_sycls_nothing(size) {
-        return to.accept(kind, &Nothing, &[]);
+        return to.accept_nothing(kind, &[]);
     }
     let memory = to.locate("range", address!(pMem)?, at_least_one("size", size)?)?;
     if memory.kind != MemoryKind::Shared {
-        return to.accept(kind, &Nothing, &[]);
+        return to.accept_nothing(kind, &[]);
     }
     let blocks = kind == UR_COMMAND_USM_PREFETCH && to.device().facts()?.prefetch_blocks;
-    to.accept(kind, &Hint { work: hint(memory.address), blocks }, &[])
+    // SAFETY: the caller keeps the memory that it names valid until the command has ended.
+    unsafe { to.accept(kind, &Hint { work: hint(memory.address), blocks }, &[]) }
 }
 
 /// One end of a copy that has a buffer at one end or both.
@@ -165,7 +190,7 @@ impl End {
                 Ok((start, Some(Use { buffer, range, writes })))
             }
             Self::Host(pointer) if pointer.is_null() => {
-                Err(super::pointers::null(&format!("the {role}")))
+                Err(super::check::pointers::null(&format!("the {role}")))
             }
             Self::Host(pointer) => {
                 Ok((to.locate(role, (pointer as usize).saturating_add(offset), size)?, None))
@@ -198,13 +223,16 @@ pub unsafe fn buffer_copy(
     let ((src, read), (dst, written)) =
         unsafe { (src.0.locate(&to, false, src.1, size)?, dst.0.locate(&to, true, dst.1, size)?) };
     if size == 0 {
-        return to.accept(kind, &Nothing, &[]);
+        return to.accept_nothing(kind, &[]);
     }
     let uses = uses([read, written]);
     // libsycl reads a buffer back into its lent memory, which may be where the bytes are.
     match dst.address == src.address {
-        true => to.accept(kind, &Nothing, &uses),
-        false => to.accept(kind, &Transfer::Copy(RectCopy::linear(dst, src, size)), &uses),
+        true => to.accept_nothing(kind, &uses),
+        // SAFETY: the caller keeps the memory that it names valid until the command has ended.
+        false => unsafe {
+            to.accept(kind, &Transfer::Copy(RectCopy::linear(dst, src, size)), &uses)
+        },
     }
 }
 
@@ -223,7 +251,10 @@ pub unsafe fn buffer_copy_box(
             dst.0.locate(&to, true, into.offset, into.extent)?,
         )
     };
-    to.accept(kind, &rect::slices(region, (dst, &into), (src, &from)), &uses([read, written]))
+    // SAFETY: the caller keeps the memory that it names valid until the command has ended.
+    unsafe {
+        to.accept(kind, &rect::slices(region, (dst, &into), (src, &from)), &uses([read, written]))
+    }
 }
 
 pub unsafe fn buffer_fill(
@@ -240,7 +271,8 @@ pub unsafe fn buffer_fill(
     // SAFETY: as above.
     let pattern = unsafe { pattern(pPattern, pattern_size, at_least_one("size", size)?) }?;
     let fill = Transfer::Fill(Fill::linear(start, size, pattern));
-    to.accept(UR_COMMAND_MEM_BUFFER_FILL, &fill, written.as_slice())
+    // SAFETY: the caller keeps the memory that it names valid until the command has ended.
+    unsafe { to.accept(UR_COMMAND_MEM_BUFFER_FILL, &fill, written.as_slice()) }
 }
 
 #[cfg(test)]

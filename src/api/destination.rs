@@ -4,16 +4,17 @@ use std::sync::Arc;
 
 use urchin_abi::*;
 use urchin_hal::memory::Location;
-use urchin_hal::{Error, Result, ensure};
+use urchin_hal::{Result, ensure};
 
-use super::pointers::offer;
+use super::check::pointers::offer;
+use super::check::wait_list::WaitList;
 use crate::core::buffer::Use;
 use crate::core::command_buffer::{CommandBuffer, LaunchRecipe, Node};
 use crate::core::context::Context;
 use crate::core::device::Device;
 use crate::core::event::Event;
 use crate::core::handle::{Borrowed, Handle};
-use crate::core::queue::{Command, Dependencies, Order, Queue, Request};
+use crate::core::queue::{Command, Dependencies, Nothing, Order, Queue, Request};
 
 pub trait Destination: Sized {
     fn context(&self) -> &Arc<Context>;
@@ -21,50 +22,22 @@ pub trait Destination: Sized {
     fn device(&self) -> &Arc<Device>;
 
     /// `kind` is the type of its event, and `uses` are the buffers that it touches.
-    fn accept(self, kind: ur_command_t, request: &impl Request, uses: &[Use]) -> Result<()>;
+    ///
+    /// # Safety
+    /// The memory that the request names, and a function that it calls, stay valid until the
+    /// command has ended.
+    unsafe fn accept(self, kind: ur_command_t, request: &impl Request, uses: &[Use]) -> Result<()>;
+
+    /// A command that only takes its place in the order.
+    #[inline(always)]
+    fn accept_nothing(self, kind: ur_command_t, uses: &[Use]) -> Result<()> {
+        // SAFETY: the request names no memory.
+        unsafe { self.accept(kind, &Nothing, uses) }
+    }
 
     #[inline(always)]
     fn locate(&self, role: &str, address: usize, size: usize) -> Result<Location> {
         self.context().locate(self.device(), role, address, size)
-    }
-}
-
-/// The caller's wait list, with every entry checked.
-#[derive(Clone, Copy)]
-pub struct WaitList<'a>(&'a [ur_event_handle_t]);
-
-impl<'a> WaitList<'a> {
-    #[inline(always)]
-    pub unsafe fn new(count: u32, events: *const ur_event_handle_t) -> Result<Self> {
-        if count == 0 && events.is_null() {
-            return Ok(Self(&[]));
-        }
-        // SAFETY: the arguments are a caller's, as they came.
-        unsafe { Self::check(count, events) }
-    }
-
-    unsafe fn check(count: u32, events: *const ur_event_handle_t) -> Result<Self> {
-        let code = UR_RESULT_ERROR_INVALID_EVENT_WAIT_LIST;
-        ensure!(count > 0, code, "a wait list is given, but its length is 0");
-        ensure!(!events.is_null(), code, "the wait list of {count} events is null");
-        // SAFETY: the list has that many handles.
-        let events = unsafe { std::slice::from_raw_parts(events, count as usize) };
-        for (index, &event) in events.iter().enumerate() {
-            // SAFETY: the handle is null or live.
-            unsafe { Event::from_raw(event) }.map_err(|error| {
-                Error::new(code, format!("entry {index} of the wait list: {error}"))
-            })?;
-        }
-        Ok(Self(events))
-    }
-
-    fn events(self) -> impl Iterator<Item = Borrowed<'a, Event>> {
-        // SAFETY: each handle has passed this check, and lives for the call.
-        self.0.iter().filter_map(|&event| unsafe { Event::from_raw(event) }.ok())
-    }
-
-    pub fn share(self) -> Vec<Arc<Event>> {
-        self.events().map(|event| event.share()).collect()
     }
 }
 
@@ -128,9 +101,9 @@ impl Destination for Enqueue<'_> {
     }
 
     #[inline(always)]
-    fn accept(self, kind: ur_command_t, request: &impl Request, uses: &[Use]) -> Result<()> {
+    unsafe fn accept(self, kind: ur_command_t, request: &impl Request, uses: &[Use]) -> Result<()> {
         let is_plain =
-            self.waits.0.is_empty() && self.event.is_null() && !self.blocking && uses.is_empty();
+            self.waits.is_empty() && self.event.is_null() && !self.blocking && uses.is_empty();
         if is_plain && let Some(result) = self.queue.timeline.try_plain(request) {
             return result;
         }
@@ -210,7 +183,7 @@ impl Destination for Append<'_> {
         &self.buffer.device
     }
 
-    fn accept(self, kind: ur_command_t, request: &impl Request, uses: &[Use]) -> Result<()> {
+    unsafe fn accept(self, kind: ur_command_t, request: &impl Request, uses: &[Use]) -> Result<()> {
         let command = request.capture(&self.buffer.executor)?;
         self.node(kind, command, uses.to_vec(), None)
     }
