@@ -9,6 +9,7 @@ pub mod clock;
 pub mod describe;
 pub mod driver;
 mod error;
+pub mod kernel_features;
 pub mod limits;
 pub mod memory;
 pub mod per_process;

@@ -136,6 +136,7 @@ pub unsafe extern "C" fn urMemGetNativeHandle(
         let (buffer, device, place) = unsafe {
             (Buffer::from_raw(hMem)?, Device::from_optional(hDevice)?, output!(phNativeMem)?)
         };
+        buffer.context.devices[0].platform.check_native_handles()?;
         device.iter().try_for_each(|device| buffer.context.index_of(device).map(drop))?;
         place.write(buffer.native(device.map(|device| device.share()))?);
         Ok(())
@@ -154,6 +155,7 @@ pub unsafe extern "C" fn urMemBufferCreateWithNativeHandle(
     entry!(urMemBufferCreateWithNativeHandle, {
         // SAFETY: `hContext` is null or live; `phMem` is null or writable.
         let (context, place) = unsafe { (Context::from_raw(hContext)?, output!(phMem)?) };
+        context.devices[0].platform.check_native_handles()?;
         // SAFETY: `pProperties` is null or readable; the native handle is a live object of this
         // kind.
         let native =

@@ -117,6 +117,7 @@ pub unsafe extern "C" fn urContextGetNativeHandle(
     entry!(urContextGetNativeHandle, {
         // SAFETY: `hContext` is null or live.
         let context = unsafe { Context::from_raw(hContext) }?;
+        context.devices[0].platform.check_native_handles()?;
         // SAFETY: `phNativeContext` is null or writable.
         unsafe { output!(phNativeContext) }?.write(context.backend.native()?);
         Ok(())
@@ -140,6 +141,7 @@ pub unsafe extern "C" fn urContextCreateWithNativeHandle(
         // SAFETY: `phDevices` is null or has `numDevices` entries; each listed device is null or
         // live.
         let devices = unsafe { of_one_platform(list!(phDevices, numDevices)?) }?;
+        devices.iter().try_for_each(|device| device.platform.check_native_handles())?;
         // SAFETY: `pProperties` is null or readable; the native handle is a live object of this
         // kind.
         let made = unsafe {

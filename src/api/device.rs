@@ -75,7 +75,7 @@ pub unsafe extern "C" fn urDeviceGetSelected(
         }
         // SAFETY: `phDevices` is null or has room for `NumEntries` entries.
         let listing = unsafe { Listing::new(NumEntries, phDevices, pNumDevices) }?;
-        let selected = selector::select(platform.adapter.backend, platform.devices())?;
+        let selected = selector::select(platform.backend_id(), platform.devices())?;
         listing.write(of_type(&selected, DeviceType)?, give);
         Ok(())
     })
@@ -183,8 +183,7 @@ pub unsafe extern "C" fn urDeviceSelectBinary(
         let offered = binaries
             .iter()
             .map(|binary| Ok(unsafe { text!(binary.pDeviceTargetSpec) }?.to_string_lossy()));
-        let (offered, runs) =
-            (offered.collect::<Result<Vec<_>>>()?, device.backend.binary_targets());
+        let (offered, runs) = (offered.collect::<Result<Vec<_>>>()?, device.binary_targets());
         let Some(index) =
             runs.iter().find_map(|target| offered.iter().position(|name| name == target))
         else {
@@ -208,6 +207,7 @@ pub unsafe extern "C" fn urDeviceGetNativeHandle(
     entry!(urDeviceGetNativeHandle, {
         // SAFETY: `hDevice` is null or live.
         let device = unsafe { Device::from_raw(hDevice) }?;
+        device.platform.check_native_handles()?;
         // SAFETY: `phNativeDevice` is null or writable.
         unsafe { output!(phNativeDevice) }?.write(device.backend.native()?);
         Ok(())

@@ -116,6 +116,7 @@ pub unsafe extern "C" fn urEventGetNativeHandle(
     entry!(urEventGetNativeHandle, {
         // SAFETY: `hEvent` is null or live.
         let event = unsafe { Event::from_raw(hEvent) }?;
+        event.context().devices[0].platform.check_native_handles()?;
         // SAFETY: `phNativeEvent` is null or writable.
         unsafe { output!(phNativeEvent) }?.write(event.export()?);
         Ok(())
@@ -134,6 +135,7 @@ pub unsafe extern "C" fn urEventCreateWithNativeHandle(
     entry!(urEventCreateWithNativeHandle, {
         // SAFETY: `hContext` is null or live; `phEvent` is null or writable.
         let (context, place) = unsafe { (Context::from_raw(hContext)?, output!(phEvent)?) };
+        context.devices[0].platform.check_native_handles()?;
         // SAFETY: `pProperties` is null or readable; the native handle is a live object of this
         // kind.
         let made = unsafe { Event::import(context.share(), imported!(hNativeEvent, pProperties)) }?;

@@ -237,6 +237,7 @@ pub unsafe extern "C" fn urKernelGetNativeHandle(
     entry!(urKernelGetNativeHandle, {
         // SAFETY: `hKernel` is null or live.
         let kernel = unsafe { Kernel::from_raw(hKernel) }?;
+        kernel.context.devices[0].platform.check_native_handles()?;
         // SAFETY: `phNativeKernel` is null or writable.
         unsafe { output!(phNativeKernel) }?.write(kernel.first.backend.native()?);
         Ok(())
@@ -258,6 +259,7 @@ pub unsafe extern "C" fn urKernelCreateWithNativeHandle(
         let (context, program, place) = unsafe {
             (Context::from_raw(hContext)?, Program::from_optional(hProgram)?, output!(phKernel)?)
         };
+        context.devices[0].platform.check_native_handles()?;
         let program = program.map(|program| program.share());
         program.iter().try_for_each(|program| program.belongs_to(&context))?;
         // SAFETY: `pProperties` is null or readable; the native handle is a live object of this

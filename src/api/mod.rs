@@ -23,7 +23,7 @@ pub mod launch;
 mod loader;
 mod ordering;
 mod peer;
-mod platform;
+pub mod platform;
 mod program;
 mod program_info;
 mod queue;

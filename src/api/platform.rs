@@ -3,12 +3,13 @@
 use std::ffi::{c_char, c_void};
 
 use urchin_abi::*;
-use urchin_hal::{bail, ensure};
+use urchin_hal::{Result, bail, ensure};
 
 use super::check::info::Info;
 use super::check::pointers::{Listing, unknown};
 use crate::core::adapter::{Adapter, Platform};
 use crate::core::handle::Handle;
+use crate::core::spirv_platform::Caller;
 use crate::diagnostics::last_error;
 
 /// Lists an adapter's platforms. With none, `urAdapterGetLastError` says why.
@@ -21,19 +22,41 @@ pub unsafe extern "C" fn urPlatformGet(
     pNumPlatforms: *mut u32,
 ) -> ur_result_t {
     entry!(urPlatformGet, {
-        // SAFETY: `hAdapter` is null or live.
-        let adapter = unsafe { Adapter::from_raw(hAdapter) }?;
-        ensure!(
-            !(phPlatforms.is_null() && pNumPlatforms.is_null()),
-            UR_RESULT_ERROR_INVALID_VALUE,
-            "phPlatforms and pNumPlatforms are both null"
-        );
-        // SAFETY: `phPlatforms` is null or has room for `NumEntries` entries.
-        unsafe { Listing::new(NumEntries, phPlatforms, pNumPlatforms) }?
-            .write(adapter.platforms(), |platform| platform.raw());
-        adapter.absence().inspect(|absence| last_error::set("urPlatformGet", absence));
-        Ok(())
+        // SAFETY: the arguments are a caller's, as they came.
+        unsafe { list(Caller::Direct, hAdapter, NumEntries, phPlatforms, pNumPlatforms) }
     })
+}
+
+/// `urPlatformGet` as a loader calls it.
+pub(crate) unsafe extern "C" fn get_for_loader(
+    adapter: ur_adapter_handle_t,
+    room: u32,
+    platforms: *mut ur_platform_handle_t,
+    count: *mut u32,
+) -> ur_result_t {
+    // SAFETY: the arguments are a caller's, as they came.
+    guarded!(urPlatformGet, unsafe { list(Caller::Loader, adapter, room, platforms, count) })
+}
+
+unsafe fn list(
+    caller: Caller,
+    hAdapter: ur_adapter_handle_t,
+    NumEntries: u32,
+    phPlatforms: *mut ur_platform_handle_t,
+    pNumPlatforms: *mut u32,
+) -> Result<()> {
+    // SAFETY: `hAdapter` is null or live.
+    let adapter = unsafe { Adapter::from_raw(hAdapter) }?;
+    ensure!(
+        !(phPlatforms.is_null() && pNumPlatforms.is_null()),
+        UR_RESULT_ERROR_INVALID_VALUE,
+        "phPlatforms and pNumPlatforms are both null"
+    );
+    // SAFETY: `phPlatforms` is null or has room for `NumEntries` entries.
+    unsafe { Listing::new(NumEntries, phPlatforms, pNumPlatforms) }?
+        .write(adapter.listed(caller), |platform| platform.raw());
+    adapter.absence().inspect(|absence| last_error::set("urPlatformGet", absence));
+    Ok(())
 }
 
 /// Answers a query about a platform.
@@ -57,7 +80,7 @@ pub unsafe extern "C" fn urPlatformGetInfo(
             UR_PLATFORM_INFO_VERSION => info.text(&platform.info.version),
             UR_PLATFORM_INFO_EXTENSIONS => info.text(&platform.info.extensions),
             UR_PLATFORM_INFO_PROFILE => info.text("FULL_PROFILE"),
-            UR_PLATFORM_INFO_BACKEND => info.value(platform.adapter.backend.id),
+            UR_PLATFORM_INFO_BACKEND => info.value(platform.backend_id()),
             UR_PLATFORM_INFO_ADAPTER => info.value(platform.adapter.raw()),
             other => Err(unknown("platform query", other.0)),
         }
@@ -90,6 +113,7 @@ pub unsafe extern "C" fn urPlatformGetNativeHandle(
     entry!(urPlatformGetNativeHandle, {
         // SAFETY: `hPlatform` is null or live.
         let platform = unsafe { Platform::from_raw(hPlatform) }?;
+        platform.check_native_handles()?;
         // SAFETY: `phNativePlatform` is null or writable.
         unsafe { output!(phNativePlatform) }?.write(platform.backend.native()?);
         Ok(())

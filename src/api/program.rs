@@ -24,7 +24,7 @@ unsafe fn places(
     devices.iter().map(|device| context.index_of(device)).collect()
 }
 
-/// Creates a program for every device of a context: from SPIR-V, or on CUDA from PTX.
+/// Creates a program for every device of a context: from SPIR-V, or on CUDA also from PTX.
 #[unsafe(no_mangle)]
 #[inline(never)]
 pub unsafe extern "C" fn urProgramCreateWithIL(
@@ -270,9 +270,7 @@ pub unsafe extern "C" fn urProgramSetSpecializationConstants(
         // SAFETY: `hProgram` is null or live; `pSpecConstants` is null or has `count` entries.
         let (program, given) =
             unsafe { (Program::from_raw(hProgram)?, filled_list!(pSpecConstants, count)?) };
-        if program.context.devices[0].number(UR_DEVICE_INFO_PROGRAM_SET_SPECIALIZATION_CONSTANTS)?
-            == 0
-        {
+        if !program.takes_constants()? {
             return Err(Error::unsupported("specialization constants set on a program"));
         }
         let constants =
@@ -305,6 +303,7 @@ pub unsafe extern "C" fn urProgramGetNativeHandle(
     entry!(urProgramGetNativeHandle, {
         // SAFETY: `hProgram` is null or live; `phNativeProgram` is null or writable.
         let (program, place) = unsafe { (Program::from_raw(hProgram)?, output!(phNativeProgram)?) };
+        program.context.devices[0].platform.check_native_handles()?;
         place.write(program.native()?);
         Ok(())
     })
@@ -322,6 +321,7 @@ pub unsafe extern "C" fn urProgramCreateWithNativeHandle(
     entry!(urProgramCreateWithNativeHandle, {
         // SAFETY: `hContext` is null or live; `phProgram` is null or writable.
         let (context, place) = unsafe { (Context::from_raw(hContext)?, output!(phProgram)?) };
+        context.devices[0].platform.check_native_handles()?;
         // SAFETY: `pProperties` is null or readable; the native handle is a live object of this
         // kind.
         let made = unsafe {

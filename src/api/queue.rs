@@ -133,6 +133,7 @@ pub unsafe extern "C" fn urQueueGetNativeHandle(
     entry!(urQueueGetNativeHandle, {
         // SAFETY: `hQueue` is null or live; `phNativeQueue` is null or writable.
         let (queue, place) = unsafe { (Queue::from_raw(hQueue)?, output!(phNativeQueue)?) };
+        queue.device.platform.check_native_handles()?;
         let (handle, data) = queue.native()?;
         // SAFETY: `pDesc` is null or readable.
         if let Some((descriptor, data)) = unsafe { pDesc.as_ref() }.zip(data) {
@@ -159,6 +160,7 @@ pub unsafe extern "C" fn urQueueCreateWithNativeHandle(
         let (context, device, place) = unsafe {
             (Context::from_raw(hContext)?, Device::from_optional(hDevice)?, output!(phQueue)?)
         };
+        context.devices[0].platform.check_native_handles()?;
         // SAFETY: `pProperties` is null or readable.
         let next = unsafe { pProperties.as_ref() }.map_or(std::ptr::null(), |given| given.pNext);
         // SAFETY: each link of the `pNext` chain is the structure that its type names.

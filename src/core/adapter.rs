@@ -10,6 +10,7 @@ use urchin_hal::{Error, Result};
 use super::backends::Backend;
 use super::device::Device;
 use super::handle::{Header, handle};
+use super::spirv_platform::{self, Caller, Listing};
 
 #[repr(C)]
 pub struct Adapter {
@@ -18,6 +19,9 @@ pub struct Adapter {
     /// Why a driver, platform or device is left out, one to a line.
     pub reasons: CString,
     platforms: OnceLock<Vec<Arc<Platform>>>,
+    second_platform: OnceLock<Option<Arc<Platform>>>,
+    /// By [`Caller`]. Each is decided once, so that a count and the list after it agree.
+    listed: [OnceLock<Vec<Arc<Platform>>>; 2],
 }
 handle!(Adapter, ur_adapter_handle_t_, "adapter", UR_RESULT_ERROR_INVALID_ARGUMENT);
 
@@ -28,14 +32,39 @@ impl Adapter {
         }
         let reasons = CString::new(discovery.reasons.join("\n")).unwrap_or_default();
         let header = Header::new::<Self>();
-        let adapter = Arc::new(Self { header, backend, reasons, platforms: OnceLock::new() });
+        let (platforms, second_platform, listed) = Default::default();
+        let adapter =
+            Arc::new(Self { header, backend, reasons, platforms, second_platform, listed });
         let platforms = discovery.platforms.into_iter();
-        adapter.platforms.get_or_init(|| platforms.map(|p| Platform::new(&adapter, p)).collect());
+        adapter
+            .platforms
+            .get_or_init(|| platforms.map(|p| Platform::new(&adapter, p, false)).collect());
         adapter
     }
 
+    /// The driver's own.
     pub fn platforms(&self) -> &[Arc<Platform>] {
         self.platforms.get().map_or(&[], Vec::as_slice)
+    }
+
+    /// Those that `urPlatformGet` gives.
+    pub fn listed(&self, caller: Caller) -> &[Arc<Platform>] {
+        self.listed[caller as usize].get_or_init(|| {
+            let listing = spirv_platform::listing(self.backend, caller);
+            let second = (listing != Listing::Native).then(|| self.second_platform()).flatten();
+            let has_native = listing == Listing::Both || second.is_none();
+            self.platforms().iter().filter(|_| has_native).chain(second).cloned().collect()
+        })
+    }
+
+    /// `None` without a compiler.
+    fn second_platform(&self) -> Option<&Arc<Platform>> {
+        let make = || {
+            let native = self.platforms().first()?;
+            let second = Platform::new(&native.adapter, Arc::clone(&native.backend), true);
+            (!second.devices().is_empty()).then_some(second)
+        };
+        self.second_platform.get_or_init(make).as_ref()
     }
 
     /// The device that has a native handle, which may be a sub-device of the application's.
@@ -73,24 +102,48 @@ pub struct Platform {
     pub adapter: Arc<Adapter>,
     pub backend: Arc<dyn backend::Platform>,
     pub info: PlatformInfo,
+    /// See [`spirv_platform`].
+    pub is_second: bool,
     devices: OnceLock<Vec<Arc<Device>>>,
 }
 handle!(Platform, ur_platform_handle_t_, "platform", UR_RESULT_ERROR_INVALID_PLATFORM);
 
 impl Platform {
-    fn new(adapter: &Arc<Adapter>, backend: Arc<dyn backend::Platform>) -> Arc<Self> {
+    fn new(
+        adapter: &Arc<Adapter>,
+        backend: Arc<dyn backend::Platform>,
+        is_second: bool,
+    ) -> Arc<Self> {
         Arc::new(Self {
             header: Header::new::<Self>(),
             adapter: Arc::clone(adapter),
-            info: backend.info(),
+            info: match is_second {
+                true => spirv_platform::queries::platform_info(adapter.backend.name),
+                false => backend.info(),
+            },
+            is_second,
             backend,
             devices: OnceLock::new(),
         })
     }
 
+    /// The backend that it reports.
+    pub fn backend_id(&self) -> ur_backend_t {
+        if self.is_second { UR_BACKEND_OPENCL } else { self.adapter.backend.id }
+    }
+
+    /// Comes first in each call that gives or takes a native handle.
+    pub fn check_native_handles(&self) -> Result<()> {
+        if self.is_second { Err(spirv_platform::no_native_handles()) } else { Ok(()) }
+    }
+
     pub fn devices(self: &Arc<Self>) -> &[Arc<Device>] {
         self.devices.get_or_init(|| {
+            let translates = |device: &dyn backend::Device| {
+                device.check_translation().inspect_err(|reason| log::warn!("{reason}")).is_ok()
+            };
             let devices = self.backend.devices().into_iter();
+            let devices = devices.filter(|device| !self.is_second || translates(&**device));
             devices.map(|backend| Device::new(Arc::clone(self), backend, None)).collect()
         })
     }

@@ -8,6 +8,7 @@ use urchin_hal::backend::{AddressSpace, Discovery};
 
 use super::adapter::Adapter;
 use super::process;
+use super::spirv_platform::Offer;
 use crate::diagnostics;
 
 const VARIABLE: &str = "URCHIN_BACKEND";
@@ -17,17 +18,24 @@ pub struct Backend {
     /// What the loader's file names and the device selector call it.
     pub ur_name: &'static str,
     pub id: ur_backend_t,
+    pub spirv_platform: Offer,
+    /// DPC++'s name for the target whose code the native platform runs, beside a second one.
+    pub own_target: &'static str,
     discover: fn() -> Discovery,
     adapter: OnceLock<Arc<Adapter>>,
 }
 
 /// Best first.
 static BACKENDS: [Backend; 5] = [
-    Backend::new("cuda", "cuda", UR_BACKEND_CUDA, urchin_cuda::discover),
-    Backend::new("hip", "hip", UR_BACKEND_HIP, urchin_hip::discover),
+    Backend::new("cuda", "cuda", UR_BACKEND_CUDA, urchin_cuda::discover)
+        .translating(Offer::ByDefault, "nvptx64"),
+    // Translated kernels have never run on AMD's cards.
+    Backend::new("hip", "hip", UR_BACKEND_HIP, urchin_hip::discover)
+        .translating(Offer::OnRequest, "amdgcn"),
     Backend::new("level_zero", "level_zero", UR_BACKEND_LEVEL_ZERO, urchin_level_zero::discover),
     Backend::new("opencl", "opencl", UR_BACKEND_OPENCL, urchin_opencl::discover),
-    Backend::new("host", "native_cpu", UR_BACKEND_NATIVE_CPU, urchin_host::discover),
+    Backend::new("host", "native_cpu", UR_BACKEND_NATIVE_CPU, urchin_host::discover)
+        .translating(Offer::ByDefault, "native_cpu"),
 ];
 static HOST: &Backend = &BACKENDS[4];
 
@@ -38,7 +46,13 @@ impl Backend {
         id: ur_backend_t,
         discover: fn() -> Discovery,
     ) -> Self {
-        Self { name, ur_name, id, discover, adapter: OnceLock::new() }
+        let (spirv_platform, own_target) = (Offer::Never, "");
+        Self { name, ur_name, id, spirv_platform, own_target, discover, adapter: OnceLock::new() }
+    }
+
+    const fn translating(mut self, offer: Offer, own_target: &'static str) -> Self {
+        (self.spirv_platform, self.own_target) = (offer, own_target);
+        self
     }
 
     /// Takes any letter case, and spaces or hyphens for the underscore.

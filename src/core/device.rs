@@ -11,6 +11,7 @@ use urchin_hal::{Result, ensure};
 
 use super::adapter::Platform;
 use super::handle::{Header, handle};
+use super::spirv_platform::{self, Offer};
 
 #[repr(C)]
 pub struct Device {
@@ -93,15 +94,38 @@ impl Device {
         Ok(self.facts.get_or_init(|| facts))
     }
 
+    /// The backend's answer, as this device's platform gives it.
+    pub fn query(&self, query: ur_device_info_t) -> Result<Option<DeviceValue>> {
+        let native = self.backend.query(query)?;
+        Ok(if self.platform.is_second {
+            spirv_platform::queries::answer(query, native)
+        } else {
+            native
+        })
+    }
+
+    /// Whether Urchin's translator takes its SPIR-V, given a compiler.
+    pub fn translates(&self) -> bool {
+        self.platform.adapter.backend.spirv_platform != Offer::Never
+    }
+
+    /// The names of the binaries that it runs, best first.
+    pub fn binary_targets(&self) -> Vec<&str> {
+        if self.platform.is_second {
+            return vec![UR_DEVICE_BINARY_TARGET_SPIRV64];
+        }
+        self.backend.binary_targets().to_vec()
+    }
+
     pub fn number(&self, query: ur_device_info_t) -> Result<u64> {
-        Ok(match self.backend.query(query)? {
+        Ok(match self.query(query)? {
             Some(DeviceValue::Number(number)) => number,
             _ => 0,
         })
     }
 
     fn list(&self, query: ur_device_info_t) -> Result<Vec<u64>> {
-        Ok(match self.backend.query(query)? {
+        Ok(match self.query(query)? {
             Some(DeviceValue::List(list)) => list,
             _ => Vec::new(),
         })

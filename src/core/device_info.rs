@@ -27,7 +27,7 @@ pub fn answer(device: &Device, query: ur_device_info_t) -> Result<Vec<u8>> {
         None if query == UR_DEVICE_INFO_VIRTUAL_MEMORY_SUPPORT => {
             Some(DeviceValue::Number(device.address_space()?.is_some().into()))
         }
-        None => device.backend.query(query)?,
+        None => device.query(query)?,
     };
     let encode = |number: u64, width: usize| match width {
         1 => number.to_le_bytes().into_iter().take(1),
@@ -54,7 +54,7 @@ pub fn answer(device: &Device, query: ur_device_info_t) -> Result<Vec<u8>> {
 }
 
 fn own_answer(device: &Device, query: ur_device_info_t) -> Option<DeviceValue> {
-    let runs_kernels = || !device.backend.binary_targets().is_empty();
+    let runs_kernels = || !device.binary_targets().is_empty();
     Some(DeviceValue::Number(match query {
         UR_DEVICE_INFO_PLATFORM => device.platform.raw() as u64,
         UR_DEVICE_INFO_PARENT_DEVICE => device.parent().map_or(0, |parent| parent.raw() as u64),

@@ -15,5 +15,6 @@ pub mod process;
 pub mod program;
 pub mod queue;
 pub mod selector;
+pub mod spirv_platform;
 pub mod virtual_memory;
 pub mod workers;

@@ -1,16 +1,28 @@
 //! What the dynamic linker knows of the process that the library lives in.
 
-use std::ffi::{CStr, c_int, c_void};
+use std::ffi::{CStr, OsStr, c_int, c_void};
+use std::os::unix::ffi::OsStrExt;
+use std::path::PathBuf;
 use std::ptr::null_mut;
 
 /// The name under which this library was opened.
 pub fn own_path() -> Option<String> {
-    // SAFETY: all zeros is a valid `Dl_info`, and on success its name is the linker's C string.
-    unsafe {
-        let mut info: libc::Dl_info = std::mem::zeroed();
-        let found = libc::dladdr(own_path as *const c_void, &mut info) != 0;
-        found.then(|| CStr::from_ptr(info.dli_fname).to_string_lossy().into_owned())
+    Some(urchin_jit::file_at(own_path as *const () as usize)?.to_string_lossy().into_owned())
+}
+
+/// The files of the loaded libraries.
+pub fn libraries() -> Vec<PathBuf> {
+    unsafe extern "C" fn add(info: *mut libc::dl_phdr_info, _: usize, list: *mut c_void) -> c_int {
+        // SAFETY: the linker passes a record whose name is a C string, and the list from below.
+        let (name, list) =
+            unsafe { (CStr::from_ptr((*info).dlpi_name), &mut *list.cast::<Vec<PathBuf>>()) };
+        list.push(OsStr::from_bytes(name.to_bytes()).into());
+        0
     }
+    let mut list = Vec::new();
+    // SAFETY: the callback has the signature asked for, and the list outlives the call.
+    unsafe { libc::dl_iterate_phdr(Some(add), (&raw mut list).cast()) };
+    list
 }
 
 /// Whether a SYCL runtime is loaded. It departs from UR's spec in a few calls.

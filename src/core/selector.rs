@@ -28,19 +28,26 @@ struct Rule {
 }
 
 /// Those of a platform's devices, or their sub-devices, that the environment selects.
-pub fn select(backend: &Backend, devices: &[Arc<Device>]) -> Result<Vec<Arc<Device>>> {
+pub fn select(backend: ur_backend_t, devices: &[Arc<Device>]) -> Result<Vec<Arc<Device>>> {
     let text = std::env::var_os(VARIABLE).unwrap_or_default();
     let rules = parse(&text.to_string_lossy()).map_err(|reason| {
         Error::new(UR_RESULT_ERROR_INVALID_VALUE, format!("{VARIABLE}: {reason}"))
     })?;
     let accepts_all = rules.iter().all(|rule| rule.discards);
     let mut own: Vec<&Rule> =
-        rules.iter().filter(|rule| rule.backend.is_none_or(|id| id == backend.id)).collect();
+        rules.iter().filter(|rule| rule.backend.is_none_or(|id| id == backend)).collect();
     let everything = Rule { discards: false, backend: None, path: vec![Pick::Any] };
     own.extend(accepts_all.then_some(&everything));
     let mut selected = Vec::new();
     walk(devices, &own, 0, &mut selected)?;
     Ok(selected)
+}
+
+/// Whether the environment asks for devices of this backend by its name.
+pub fn names(backend: &Backend) -> bool {
+    let text = std::env::var_os(VARIABLE).unwrap_or_default();
+    let rules = parse(&text.to_string_lossy()).unwrap_or_default();
+    rules.iter().any(|rule| !rule.discards && rule.backend == Some(backend.id))
 }
 
 fn walk(

@@ -13,6 +13,9 @@ fn address(release: &Release, name: &str) -> usize {
     if name == "urAdapterGet" {
         return getters::adapter_get as *const () as usize;
     }
+    if name == "urPlatformGet" {
+        return crate::api::platform::get_for_loader as *const () as usize;
+    }
     let address = shims::address(release, name).or_else(|| implemented::address(name));
     address.unwrap_or_else(|| unsupported::address(name))
 }

@@ -2,6 +2,7 @@
 
 use std::ffi::c_void;
 use std::ptr::{null, null_mut};
+use std::sync::Arc;
 
 use urchin_abi::*;
 use urchin_cuda_like::status::{self, SUCCESS, Status};
@@ -15,6 +16,7 @@ use urchin_hal::limits::{Copy2DLimits, FillLimits, Limits, Processor};
 use urchin_hal::memory::{Location, MemoryKinds};
 use urchin_hal::transfer::RectCopy;
 use urchin_hal::{Result, driver, ensure};
+use urchin_jit::{Compiler, Nvrtc};
 use urchin_transfer::kernels;
 
 use crate::mappings::MAPPINGS;
@@ -296,6 +298,11 @@ impl Driver for Cuda {
 
     fn own_kernels(&self, _architecture: &Architecture) -> Result<Code> {
         Ok(Code::new(kernels::PTX.to_bytes()))
+    }
+
+    fn spirv_compiler(&self, architecture: &Architecture) -> Result<Arc<dyn Compiler>> {
+        let number = architecture.name.replace('.', "").parse().unwrap_or(0);
+        Ok(Arc::new(Nvrtc::find(self.version.0, number)?))
     }
 
     fn parse(image: &[u8], _architecture: &Architecture) -> Result<Code> {

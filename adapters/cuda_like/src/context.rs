@@ -23,6 +23,7 @@ use urchin_hal::backend::{
     downcast,
 };
 use urchin_hal::{Error, Result, bail, ensure};
+use urchin_jit::TranslatedModule;
 
 /// What a context keeps for one of its devices.
 struct Member<D: Driver> {
@@ -164,7 +165,11 @@ impl<D: Driver> Context for GpuContext<D> {
         image: ProgramBytes<'_>,
         _metadata: &Metadata,
     ) -> Result<Box<dyn Module>> {
-        Ok(Box::new(GpuModule::new(&self.member(device)?.lowering, image)?))
+        let lowering = &self.member(device)?.lowering;
+        Ok(match TranslatedModule::takes(image) {
+            true => Box::new(TranslatedModule::new(Arc::clone(lowering) as _, image)?),
+            false => Box::new(GpuModule::new(lowering, image)?),
+        })
     }
 
     fn link(
@@ -173,7 +178,11 @@ impl<D: Driver> Context for GpuContext<D> {
         modules: &[&dyn Module],
         options: &str,
     ) -> Result<Box<dyn Module>> {
-        Ok(Box::new(GpuModule::link(&self.member(device)?.lowering, modules, options)?))
+        let lowering = &self.member(device)?.lowering;
+        Ok(match TranslatedModule::is_among(modules) {
+            true => Box::new(TranslatedModule::link(Arc::clone(lowering) as _, modules, options)?),
+            false => Box::new(GpuModule::link(lowering, modules, options)?),
+        })
     }
 
     fn native(&self) -> Result<ur_native_handle_t> {

@@ -1,7 +1,7 @@
 //! The platform and its devices.
 
 use std::any::Any;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use parking_lot::Mutex;
 use urchin_abi::{
@@ -19,6 +19,7 @@ use urchin_hal::backend::{
 };
 use urchin_hal::limits::Limits;
 use urchin_hal::{Error, Result, ensure};
+use urchin_jit::Compiler;
 
 /// Lists the devices of a driver. It makes no context, which costs time and device memory.
 pub fn discover<D: Driver>(driver: Result<D>) -> Discovery {
@@ -147,6 +148,7 @@ pub(super) struct GpuDevice<D: Driver> {
     max_pitch: usize,
     /// Kept until the process ends, as the vendor's own runtime does: making it again is slow.
     primary: Mutex<Option<Handle>>,
+    compiler: OnceLock<Result<Arc<dyn Compiler>>>,
 }
 
 fn attribute<D: Driver>(driver: &D, device: i32, attribute: Attribute) -> Result<u64> {
@@ -182,11 +184,16 @@ impl<D: Driver> GpuDevice<D> {
             migrates: number(ConcurrentManagedAccess)? != 0,
             max_pitch: size(MaxPitch)?,
             primary: Mutex::new(None),
+            compiler: OnceLock::new(),
         })
     }
 
     pub fn attribute(&self, which: Attribute) -> Result<u64> {
         attribute(self.driver, self.id, which)
+    }
+
+    pub fn spirv_compiler(&self) -> Result<Arc<dyn Compiler>> {
+        self.compiler.get_or_init(|| self.driver.spirv_compiler(&self.architecture)).clone()
     }
 
     /// The primary context, which the application and its libraries share with Urchin.
@@ -220,6 +227,10 @@ impl<D: Driver> Device for GpuDevice<D> {
 
     fn binary_targets(&self) -> &[&str] {
         const { &[D::VENDOR.binary_target] }
+    }
+
+    fn check_translation(&self) -> Result<()> {
+        self.spirv_compiler().map(drop)
     }
 
     fn peer_support(&self, peer: &dyn Device) -> Result<PeerSupport> {

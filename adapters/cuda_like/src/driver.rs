@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::ffi::{CStr, c_char, c_void};
+use std::sync::Arc;
 
 use urchin_abi::{ur_device_info_t, ur_kernel_cache_config_t};
 
@@ -11,6 +12,7 @@ use urchin_hal::backend::{Allocation, DeviceValue};
 use urchin_hal::limits::Limits;
 use urchin_hal::memory::Location;
 use urchin_hal::transfer::RectCopy;
+use urchin_jit::Compiler;
 
 /// A driver's context, stream, event, module, function, graph or node.
 pub type Handle = usize;
@@ -278,6 +280,9 @@ pub trait Driver: Send + Sync + Sized + 'static {
 
     /// Urchin's fill and copy kernels.
     fn own_kernels(&self, architecture: &Architecture) -> Result<Code>;
+
+    /// The compiler of translated SPIR-V, or an error that names the package to install.
+    fn spirv_compiler(&self, architecture: &Architecture) -> Result<Arc<dyn Compiler>>;
 
     /// Takes in an application's image, or gives `INVALID_BINARY`.
     fn parse(image: &[u8], architecture: &Architecture) -> Result<Code>;

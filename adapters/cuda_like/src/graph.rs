@@ -6,10 +6,10 @@ use std::sync::Arc;
 use smallvec::SmallVec;
 use urchin_abi::{UR_RESULT_ERROR_INVALID_VALUE, ur_native_handle_t};
 
-use super::kernel::GpuKernel;
+use super::kernel;
 use super::lowering::Lowering;
 use super::{Driver, Handle, list, status};
-use urchin_hal::backend::{Graph, GraphBuilder, Launch, NativeGraph, Node, Work, downcast};
+use urchin_hal::backend::{Graph, GraphBuilder, Launch, NativeGraph, Node, Work};
 use urchin_hal::{Error, Result};
 
 pub(super) struct GpuGraphBuilder<D: Driver> {
@@ -131,7 +131,7 @@ impl<D: Driver> Graph for GpuGraph<D> {
     unsafe fn update(&mut self, node: Node, launch: &Launch<'_>) -> Result<bool> {
         let (on_device, handle) = (self.source.lowering.on_device, self.source.node(node)?);
         let executable = self.executables[GpuGraphBuilder::<D>::graph_of(node)];
-        downcast::<GpuKernel<D>>(launch.kernel)?.dispatch(launch.shape, launch.arguments, |new| {
+        kernel::dispatch::<D, _>(launch, |new| {
             // SAFETY: the handles are live, and the caller vouches for the memory.
             let updated = on_device.call("updating a graph", |_| unsafe {
                 on_device.driver.update_node(executable, handle, new)

@@ -3,7 +3,7 @@
 use super::device::LaunchLimits;
 
 /// Enough to fill a compute unit with a few groups, and few enough to spread a small launch.
-const TARGET: usize = 256;
+pub(super) const TARGET: usize = 256;
 
 /// Divides `global`, with whole warps along x where it can, so that accesses coalesce.
 pub(super) fn choose(global: [usize; 3], max_size: usize, limits: &LaunchLimits) -> [usize; 3] {
@@ -45,10 +45,10 @@ fn grow(
 }
 
 #[cfg(test)]
-mod tests {
+pub(super) mod tests {
     use super::*;
 
-    const LIMITS: LaunchLimits = LaunchLimits {
+    pub const LIMITS: LaunchLimits = LaunchLimits {
         compute_units: 132,
         warp_size: 32,
         max_group: [1024, 1024, 64],

@@ -1,5 +1,6 @@
 //! An application's kernel, and the checks that make its launch one that the driver takes.
 
+use std::any::Any;
 use std::ffi::{CStr, CString};
 
 use urchin_abi::*;
@@ -9,8 +10,9 @@ use super::device::LaunchLimits;
 use super::lowering::Lowering;
 use super::on_device::OnDevice;
 use super::parameters::{self, Signature};
+use super::translated::TranslatedKernel;
 use super::{Code, Dispatch, Driver, Handle, group_size, status, text};
-use urchin_hal::backend::{Arguments, Kernel, KernelInfo, LaunchShape};
+use urchin_hal::backend::{Arguments, Kernel, KernelInfo, Launch, LaunchShape, downcast};
 use urchin_hal::{Result, bail, ensure};
 
 /// DPC++ gives a kernel that reads its global offset a twin with this suffix, which takes the
@@ -33,9 +35,21 @@ pub(super) struct GpuKernel<D: Driver> {
     info: KernelInfo,
 }
 
+/// Checks a launch of either kind of kernel, and passes it to `issue` while its parameters live.
+#[inline(always)]
+pub(super) fn dispatch<D: Driver, T>(
+    &Launch { kernel, shape, arguments }: &Launch<'_>,
+    issue: impl FnOnce(&Dispatch) -> Result<T>,
+) -> Result<T> {
+    match (kernel as &dyn Any).downcast_ref::<GpuKernel<D>>() {
+        Some(kernel) => kernel.dispatch(shape, arguments, issue),
+        None => downcast::<TranslatedKernel<D>>(kernel)?.dispatch(shape, arguments, issue),
+    }
+}
+
 /// # Safety
 /// The function is live.
-unsafe fn attribute<D: Driver>(
+pub(super) unsafe fn attribute<D: Driver>(
     on_device: OnDevice<D>,
     function: Handle,
     which: i32,

@@ -20,6 +20,7 @@ mod parameters;
 mod queries;
 pub mod status;
 mod stream;
+mod translated;
 
 pub use device::discover;
 pub use driver::{

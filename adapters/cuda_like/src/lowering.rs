@@ -7,10 +7,10 @@ use parking_lot::Mutex;
 use urchin_abi::UR_RESULT_ERROR_INVALID_VALUE;
 
 use super::device::GpuDevice;
-use super::kernel::GpuKernel;
+use super::kernel;
 use super::on_device::{Loaded, OnDevice};
 use super::{Code, Command, Dispatch, Driver, Handle, WordFill};
-use urchin_hal::backend::{Work, downcast};
+use urchin_hal::backend::Work;
 use urchin_hal::step::Step;
 use urchin_hal::{Error, Result, bail};
 use urchin_transfer::kernels;
@@ -50,11 +50,9 @@ impl<D: Driver> Lowering<D> {
             }
             Work::Step(Step::NativeCopy2D(copy)) => issue(Command::Copy2D(copy)),
             Work::Step(step) => self.lower_own_kernel(step, issue),
-            Work::Launch(launch) => downcast::<GpuKernel<D>>(launch.kernel)?.dispatch(
-                launch.shape,
-                launch.arguments,
-                |dispatch| issue(Command::Launch(dispatch)),
-            ),
+            Work::Launch(launch) => {
+                kernel::dispatch::<D, T>(launch, |dispatch| issue(Command::Launch(dispatch)))
+            }
             Work::Prefetch { .. } | Work::Advise { .. } => {
                 Err(Error::unsupported("a hint as a command"))
             }

@@ -1,8 +1,8 @@
 //! What is particular to AMD's runtime, and to each version of it.
 
 use std::collections::HashMap;
-use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, OnceLock};
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -356,6 +356,10 @@ impl Driver for Hip {
             compiled.insert(name.clone(), Code::new(&self.compiler()?.compile_kernels(name)?));
         }
         Ok(compiled[name].clone())
+    }
+
+    fn spirv_compiler(&self, architecture: &Architecture) -> Result<Arc<dyn urchin_jit::Compiler>> {
+        Ok(Arc::new(self.compiler()?.for_spirv(&architecture.name)))
     }
 
     fn parse(image: &[u8], architecture: &Architecture) -> Result<Code> {

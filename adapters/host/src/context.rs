@@ -1,14 +1,18 @@
 //! The host's context. Every kind of USM is the same ordinary memory.
 
+use std::sync::Arc;
+
 use urchin_abi::*;
 use urchin_hal::backend::{
     Allocation, AllocationRequest, Context, Device, Metadata, Module, NativeBuffer, ProgramBytes,
     Stream, StreamOptions, UsmKind,
 };
 use urchin_hal::{Error, Result};
+use urchin_jit::TranslatedModule;
 
 use crate::memory;
-use crate::stream::{HostStream, no_kernels};
+use crate::runner::HostRunner;
+use crate::stream::HostStream;
 
 pub struct HostContext;
 
@@ -44,10 +48,19 @@ impl Context for HostContext {
     fn create_module(
         &self,
         _: &dyn Device,
-        _: ProgramBytes<'_>,
+        code: ProgramBytes<'_>,
         _: &Metadata,
     ) -> Result<Box<dyn Module>> {
-        Err(no_kernels())
+        Ok(Box::new(TranslatedModule::new(Arc::new(HostRunner), code)?))
+    }
+
+    fn link(
+        &self,
+        _: &dyn Device,
+        modules: &[&dyn Module],
+        options: &str,
+    ) -> Result<Box<dyn Module>> {
+        Ok(Box::new(TranslatedModule::link(Arc::new(HostRunner), modules, options)?))
     }
 
     fn export_buffer(&self, memory: Allocation) -> Result<Box<dyn NativeBuffer>> {

@@ -6,9 +6,13 @@ use std::thread::available_parallelism;
 use urchin_abi::*;
 use urchin_hal::Result;
 use urchin_hal::backend::{Device, DeviceValue};
+use urchin_hal::kernel_features;
 use urchin_hal::limits::{Limits, Processor};
 use urchin_hal::memory::MemoryKinds;
+use urchin_jit::Runner;
 
+use crate::kernel::{LOCAL_MEMORY, MAX_GROUP_SIZE};
+use crate::runner::HostRunner;
 use crate::{VERSION, machine, memory};
 
 const USM_ACCESS: u32 = UR_DEVICE_USM_ACCESS_CAPABILITY_FLAG_ACCESS
@@ -33,7 +37,8 @@ impl HostDevice {
         Some(match query {
             UR_DEVICE_INFO_NAME => &self.name,
             UR_DEVICE_INFO_VENDOR => &self.vendor,
-            UR_DEVICE_INFO_PROFILE => "EMBEDDED_PROFILE",
+            UR_DEVICE_INFO_PROFILE => "FULL_PROFILE",
+            UR_DEVICE_INFO_EXTENSIONS => "cl_khr_fp16 cl_khr_fp64",
             UR_DEVICE_INFO_VERSION
             | UR_DEVICE_INFO_DRIVER_VERSION
             | UR_DEVICE_INFO_BACKEND_RUNTIME_VERSION => VERSION,
@@ -76,12 +81,22 @@ impl HostDevice {
             | UR_DEVICE_INFO_USM_SYSTEM_SHARED_SUPPORT => USM_ACCESS.into(),
             UR_DEVICE_INFO_ENDIAN_LITTLE => cfg!(target_endian = "little").into(),
             UR_DEVICE_INFO_AVAILABLE | UR_DEVICE_INFO_HOST_UNIFIED_MEMORY => true.into(),
-            UR_DEVICE_INFO_PROFILING_TIMER_RESOLUTION
-            | UR_DEVICE_INFO_MAX_COMPUTE_QUEUE_INDICES => 1,
-            // It runs no kernels, so these are the least that SYCL lets a device answer.
-            UR_DEVICE_INFO_MAX_WORK_ITEM_DIMENSIONS => 3,
-            UR_DEVICE_INFO_MAX_WORK_GROUP_SIZE | UR_DEVICE_INFO_MAX_WORK_GROUPS => 1,
-            _ => return None,
+            UR_DEVICE_INFO_PROFILING_TIMER_RESOLUTION => 1,
+            UR_DEVICE_INFO_MAX_WORK_GROUP_SIZE => MAX_GROUP_SIZE as u64,
+            UR_DEVICE_INFO_MAX_WORK_GROUPS => i64::MAX as u64,
+            UR_DEVICE_INFO_MAX_NUM_SUB_GROUPS => {
+                MAX_GROUP_SIZE as u64 / u64::from(HostRunner.wave_size())
+            }
+            UR_DEVICE_INFO_LOCAL_MEM_TYPE => UR_DEVICE_LOCAL_MEM_TYPE_GLOBAL.0.into(),
+            UR_DEVICE_INFO_LOCAL_MEM_SIZE => LOCAL_MEMORY as u64,
+            UR_DEVICE_INFO_MAX_PARAMETER_SIZE | UR_DEVICE_INFO_MAX_CONSTANT_BUFFER_SIZE => 64 << 10,
+            UR_DEVICE_INFO_KERNEL_LAUNCH_CAPABILITIES => {
+                UR_KERNEL_LAUNCH_PROPERTIES_FLAG_WORK_GROUP_MEMORY.into()
+            }
+            UR_DEVICE_INFO_COMPILER_AVAILABLE | UR_DEVICE_INFO_LINKER_AVAILABLE => {
+                self.check_translation().is_ok().into()
+            }
+            _ => kernel_features::answer(query)?.into(),
         })
     }
 }
@@ -89,8 +104,12 @@ impl HostDevice {
 impl Device for HostDevice {
     fn query(&self, query: ur_device_info_t) -> Result<Option<DeviceValue>> {
         Ok(match query {
-            UR_DEVICE_INFO_MAX_WORK_ITEM_SIZES | UR_DEVICE_INFO_MAX_WORK_GROUPS_3D => {
-                Some(DeviceValue::List(vec![1; 3]))
+            UR_DEVICE_INFO_MAX_WORK_ITEM_SIZES => {
+                Some(DeviceValue::List(vec![MAX_GROUP_SIZE as u64; 3]))
+            }
+            UR_DEVICE_INFO_MAX_WORK_GROUPS_3D => Some(DeviceValue::List(vec![i32::MAX as u64; 3])),
+            UR_DEVICE_INFO_SUB_GROUP_SIZES_INTEL => {
+                Some(DeviceValue::List(vec![HostRunner.wave_size().into()]))
             }
             _ => match self.text(query) {
                 Some(text) => Some(DeviceValue::Text(text.into())),
@@ -117,5 +136,9 @@ impl Device for HostDevice {
 
     fn binary_targets(&self) -> &[&str] {
         &[]
+    }
+
+    fn check_translation(&self) -> Result<()> {
+        HostRunner.compiler().map(drop)
     }
 }

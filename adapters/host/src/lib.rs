@@ -1,12 +1,16 @@
 //! The host backend: the machine's CPU as a device with no driver.
 //!
 //! The library's workers carry out its fills and copies, so all that is left here is memory,
-//! the device's description, and streams that never hold work.
+//! the device's description, translated SPIR-V kernels, and streams that never hold work.
 
 mod context;
 mod device;
+mod kernel;
+mod library;
 mod machine;
 mod memory;
+mod runner;
+mod scratch;
 mod stream;
 
 use std::sync::Arc;

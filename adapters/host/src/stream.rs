@@ -1,17 +1,13 @@
 //! Streams that are always idle: work is done by the time that it has been issued.
 
-use urchin_abi::UR_RESULT_ERROR_UNSUPPORTED_FEATURE;
-use urchin_hal::backend::{Marker, Reached, Stream, Work};
+use urchin_hal::backend::{Marker, Reached, Stream, Work, downcast};
 use urchin_hal::memory::Rows;
 use urchin_hal::step::Step;
 use urchin_hal::transfer::RectCopy;
 use urchin_hal::{Error, Result, clock};
 use urchin_transfer::cpu;
 
-pub fn no_kernels() -> Error {
-    let message = "the host backend runs no kernels; on a CPU, use URCHIN_BACKEND=opencl";
-    Error::new(UR_RESULT_ERROR_UNSUPPORTED_FEATURE, message)
-}
+use crate::kernel::HostKernel;
 
 pub struct HostStream;
 
@@ -25,7 +21,10 @@ impl Stream for HostStream {
                 Ok(())
             }
             Work::Step(_) => Err(Error::unsupported("steps beyond its limits")),
-            Work::Launch(_) => Err(no_kernels()),
+            // SAFETY: the caller keeps what the kernel reaches allocated.
+            Work::Launch(launch) => unsafe {
+                downcast::<HostKernel>(launch.kernel)?.run(launch.shape, launch.arguments)
+            },
             Work::Prefetch { .. } | Work::Advise { .. } => Ok(()),
         }
     }

@@ -53,7 +53,7 @@ fn a_timed_marker_has_the_time_of_its_recording() {
 }
 
 #[test]
-fn the_device_reports_its_memory_and_refuses_programs() {
+fn the_device_reports_its_memory_and_refuses_what_is_not_spirv() {
     let (context, device) = open();
     let number = |query| match device.query(query).unwrap() {
         Some(DeviceValue::Number(number)) => number,
@@ -62,5 +62,5 @@ fn the_device_reports_its_memory_and_refuses_programs() {
     let total = number(UR_DEVICE_INFO_GLOBAL_MEM_SIZE);
     assert!((1..=total).contains(&number(UR_DEVICE_INFO_GLOBAL_MEM_FREE)));
     let refusal = context.create_module(&*device, ProgramBytes::Il(&[0; 4]), &Metadata::default());
-    assert!(refusal.err().unwrap().to_string().contains("opencl"));
+    assert_eq!(refusal.err().unwrap().code(), UR_RESULT_ERROR_INVALID_BINARY);
 }

@@ -104,6 +104,7 @@ impl Target {
         // Cargo puts the build tree here, where it would hide the copy that a test means to use.
         command.env_remove("LD_LIBRARY_PATH");
         command.env("OCL_ICD_VENDORS", cache("no-opencl-vendors"));
+        command.env("URCHIN_CACHE_DIR", cache("kernel-cache").join("kernels"));
     }
 
     /// Makes this driver present, beside any other, and chooses no backend.

@@ -100,9 +100,14 @@ pub trait Device: Any + Send + Sync {
 
     fn limits(&self) -> Limits;
 
-    /// The `UR_DEVICE_BINARY_TARGET_…` names of the binaries that it runs, best first. Empty on
-    /// a device that runs no kernels.
+    /// The `UR_DEVICE_BINARY_TARGET_…` names of the binaries that it runs, best first, not
+    /// counting translated SPIR-V.
     fn binary_targets(&self) -> &[&str];
+
+    /// Succeeds if Urchin runs SPIR-V here by translating it. Otherwise it names what is missing.
+    fn check_translation(&self) -> Result<()> {
+        Err(Error::unsupported("translated SPIR-V"))
+    }
 
     /// Asked only for a kind that `UR_DEVICE_INFO_SUPPORTED_PARTITIONS` lists.
     fn partition(&self, _partition: &Partition) -> Result<Vec<Arc<dyn Device>>> {

@@ -114,6 +114,12 @@ pub struct KernelInfo {
 pub trait Kernel: Any + Send + Sync {
     fn info(&self) -> &KernelInfo;
 
+    /// Does the slow work that a launch of this shape needs first, such as compiling. Called before
+    /// every launch, with no lock held.
+    fn prepare(&self, _shape: &LaunchShape) -> Result<()> {
+        Ok(())
+    }
+
     /// Refuses a launch that the driver would refuse or that would corrupt memory: arguments of
     /// the wrong number or size, too much local memory, a grid too large, a mode that the device
     /// lacks. Called before a launch is put off or recorded; `submit` makes the same checks.

@@ -6,10 +6,9 @@
 use std::borrow::Cow;
 use std::collections::HashMap;
 
-use super::{HEADER_WORDS, OP_FUNCTION, Word, instructions, is_spirv};
+use super::{HEADER_WORDS, OP_ENTRY_POINT, OP_FUNCTION, Word, instructions, is_spirv};
 
 const OP_EXTENSION: u32 = 10;
-const OP_ENTRY_POINT: u32 = 15;
 const OP_EXECUTION_MODE: u32 = 16;
 const OP_CAPABILITY: u32 = 17;
 const EXTENSION: &[u8] = b"SPV_INTEL_kernel_attributes";

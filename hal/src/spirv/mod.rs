@@ -4,6 +4,7 @@
 mod group_limits;
 
 use std::collections::HashMap;
+use std::ffi::CStr;
 
 pub use group_limits::{group_limits, without_group_limits};
 use urchin_abi::*;
@@ -14,6 +15,9 @@ use crate::{Result, bail, ensure};
 const MAGIC: u32 = 0x0723_0203;
 const HEADER_WORDS: usize = 5;
 const OP_MEMORY_MODEL: u32 = 14;
+const OP_ENTRY_POINT: u32 = 15;
+/// Extensions, imports, the memory model, entry points and capabilities.
+const PREAMBLE: [u32; 5] = [10, 11, OP_MEMORY_MODEL, OP_ENTRY_POINT, 17];
 const OP_TYPE_INT: u32 = 21;
 const OP_TYPE_FLOAT: u32 = 22;
 const OP_SPEC_CONSTANT_TRUE: u32 = 48;
@@ -37,6 +41,15 @@ fn instructions(bytes: &[u8]) -> impl Iterator<Item = (u32, &[Word])> {
         let first = u32::from_le_bytes(*words.first()?);
         let instruction = words.split_off(..(first >> 16) as usize)?;
         Some((first & 0xffff, instruction.get(1..)?))
+    })
+}
+
+/// The names of the kernels, read from the module's start. Anything may follow the module.
+pub fn entry_points(bytes: &[u8]) -> impl Iterator<Item = String> {
+    let declarations = instructions(bytes).take_while(|(opcode, _)| PREAMBLE.contains(opcode));
+    declarations.filter(|&(opcode, _)| opcode == OP_ENTRY_POINT).filter_map(|(_, operands)| {
+        let name = CStr::from_bytes_until_nul(operands.get(2..)?.as_flattened()).ok()?;
+        Some(name.to_string_lossy().into_owned())
     })
 }
 

@@ -148,6 +148,7 @@ pub unsafe extern "C" fn urCommandBufferGetNativeHandleExp(
     entry!(urCommandBufferGetNativeHandleExp, {
         // SAFETY: `hCommandBuffer` is null or live.
         let buffer = unsafe { CommandBuffer::from_raw(hCommandBuffer) }?;
+        buffer.context.devices[0].platform.check_native_handles()?;
         // SAFETY: `phNativeCommandBuffer` is null or writable.
         unsafe { output!(phNativeCommandBuffer) }?.write(buffer.native()?);
         Ok(())

@@ -9,9 +9,16 @@ use crate::core::device::Device;
 
 const INVALID: ur_result_t = UR_RESULT_ERROR_INVALID_WORK_GROUP_SIZE;
 
-/// Checks a launch's group, after choosing one where that cannot be left to the driver.
+/// Checks a launch's group, after choosing one where that cannot be left to the driver. Then has
+/// the backend get the kernel ready for it.
 #[inline(always)]
 pub fn settle(kernel: &Variant, device: &Device, shape: &mut LaunchShape) -> Result<()> {
+    check(kernel, device, shape)?;
+    kernel.backend.prepare(shape)
+}
+
+#[inline(always)]
+fn check(kernel: &Variant, device: &Device, shape: &mut LaunchShape) -> Result<()> {
     if kernel.has_declared_groups {
         settle_declared(kernel, shape)?;
     }

@@ -15,6 +15,7 @@ use crate::core::buffer::{Buffer, Use};
 use crate::core::context::Context;
 use crate::core::device::Device;
 use crate::core::handle::{Handle, Header, handle};
+use crate::core::spirv_platform;
 
 #[repr(C)]
 pub struct Kernel {
@@ -90,7 +91,14 @@ impl Variant {
 
     fn find(program: &Program, place: usize, name: &CStr) -> Result<Arc<Self>> {
         let module = program.executable_at(place)?;
-        Ok(Self::new(module.kernel(name)?, Some(module), &program.metadata))
+        let kernel = module.kernel(name).map_err(|error| {
+            let is_second = program.context.devices[place].platform.is_second;
+            match is_second && error.code() != UR_RESULT_ERROR_INVALID_KERNEL_NAME {
+                true => spirv_platform::with_cause_for_sycl(error),
+                false => error,
+            }
+        })?;
+        Ok(Self::new(kernel, Some(module), &program.metadata))
     }
 }
 

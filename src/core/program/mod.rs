@@ -216,6 +216,12 @@ impl Program {
         Ok((Self::of(context, builds, Vec::new(), metadata), outcome))
     }
 
+    pub fn takes_constants(&self) -> Result<bool> {
+        let device = &self.context.devices[0];
+        Ok(device.translates() && spirv::is_spirv(&self.il)
+            || device.number(UR_DEVICE_INFO_PROGRAM_SET_SPECIALIZATION_CONSTANTS)? != 0)
+    }
+
     /// Takes effect at the next build.
     pub fn specialize(&self, constants: Vec<SpecConstant>) -> Result<()> {
         spirv::check_constants(&self.il, &constants)?;

@@ -11,7 +11,7 @@ mod permute;
 mod rows;
 #[cfg(target_arch = "x86_64")]
 mod shuffle;
-mod team;
+pub mod team;
 #[cfg(test)]
 mod tests;
 
