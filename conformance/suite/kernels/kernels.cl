@@ -111,5 +111,15 @@ __kernel void conform_specialized(__global uint *out) { *out = constant_seven();
 __attribute__((device)) uint conform_table[4];
 #endif
 
+// Runs until the host sets the first of two words, or for `rounds` looks at it. If the second word
+// is a pointer by then, the kernel writes through it.
+__kernel void conform_wait(volatile __global ulong *control, ulong rounds) {
+  while (control[0] == 0 && rounds > 0)
+    --rounds;
+  ulong pointer = control[1];
+  if (pointer != 0)
+    *(__global uint *)pointer = 0x5a5a5a5a;
+}
+
 // It writes through a null pointer. A simulated driver knows it by its name.
 __kernel void urchin_sim_fault(__global uint *null) { *null = 1; }

@@ -3,7 +3,7 @@
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use urchin_sim_engine::memory::Kind;
-use urchin_sim_engine::{Error, Op, Rect, Result, require, settings};
+use urchin_sim_engine::{Error, Op, Pattern, Rect, Result, require, settings};
 use urchin_sim_gpu::device::MAX_PITCH;
 use urchin_sim_gpu::transfer::{Memset, is_on_host, kind_of, side};
 use urchin_sim_gpu::{Address, In, context, stream};
@@ -13,6 +13,9 @@ pub const DEVICE: u32 = 2;
 pub const UNIFIED: u32 = 4;
 
 const INVALID: Error = Error::InvalidValue;
+/// An upload of up to this much pageable memory takes its bytes along at the call, so it misses
+/// what earlier work of its stream has yet to write there.
+const MAX_INLINE_UPLOAD: usize = 64 << 10;
 
 /// `CUDA_MEMSET_NODE_PARAMS`.
 #[repr(C)]
@@ -111,9 +114,15 @@ fn submit(dst: Rect, src: Rect, stream: usize) -> Result {
     if dst.is_empty() {
         return Ok(());
     }
+    let kinds = [kind_of(&dst)?, kind_of(&src)?];
+    let is_small = src.height == 1 && src.width <= MAX_INLINE_UPLOAD;
+    if kinds == [Some(Kind::Device), None] && is_small && !stream.is_idle() {
+        // SAFETY: the caller's pageable memory is valid during the call.
+        let bytes = unsafe { std::slice::from_raw_parts(src.address as *const u8, src.width) };
+        return stream.submit(Op::Fill { dst, pattern: Pattern::Value(bytes.to_vec()) });
+    }
     stream.submit(Op::Copy { dst, src })?;
     // A copy with a pageable side may block, and may not. Every other one does.
-    let kinds = [kind_of(&dst)?, kind_of(&src)?];
     let blocks = kinds.into_iter().all(is_on_host)
         || kinds.contains(&None) && BLOCKED_LAST.fetch_not(Relaxed);
     if blocks { stream.finish() } else { Ok(()) }

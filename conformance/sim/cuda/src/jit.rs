@@ -5,7 +5,7 @@ use std::ffi::c_char;
 use parking_lot::Mutex;
 use urchin_sim_engine::{Error, Result, Table, require, write_text};
 use urchin_sim_gpu::code::Refusal;
-use urchin_sim_gpu::{In, Out, Text, context, module, status};
+use urchin_sim_gpu::{In, Out, Text, context, module, status, stream};
 
 use crate::image::{self, Image};
 use crate::ptx::Ptx;
@@ -61,6 +61,8 @@ pub fn load_with_options(
 
 fn load_into(module: Out<usize>, image: In<u8>, log: Log) -> Result {
     let code = log.report(|| Image::of(&image::bytes(&image)?)?.code())?;
+    // As measured on an H100.
+    stream::finish_kernels()?;
     module.set_with(|| module::load(code))
 }
 

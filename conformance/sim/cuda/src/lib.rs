@@ -18,7 +18,7 @@ use device::since;
 use urchin_sim_engine::{Error, Result, violation};
 use urchin_sim_gpu::graph::NewNode;
 use urchin_sim_gpu::{self as gpu, Out, Vendor, entry_points, status};
-use urchin_sim_gpu::{event, graph, launch, memory, module, stream};
+use urchin_sim_gpu::{capture, event, graph, launch, memory, module, stream};
 
 const CUDA: Vendor = Vendor {
     state: device::state,
@@ -108,6 +108,10 @@ entry_points! {
     Call cuStreamWaitEvent = event::hold_up;
     Call cuStreamGetCtx = |handle, context: Out<usize>| context.set(stream::get(handle)?.context);
     Call cuLaunchHostFunc = stream::call_on_host;
+    Call cuStreamBeginCapture_v2 = capture::begin;
+    Call cuStreamEndCapture = capture::end;
+    Infallible cuStreamIsCapturing = capture::state;
+    Always cuThreadExchangeStreamCaptureMode = capture::exchange_mode;
 
     Call cuEventCreate = event::create;
     Release cuEventDestroy_v2 = event::destroy;
@@ -171,5 +175,5 @@ superseded! {
     cuMemcpy2DAsync cuMemcpy3DAsync cuMemcpyHtoD cuMemcpyDtoH cuMemcpyHtoDAsync cuMemcpyDtoHAsync
     cuMemcpyDtoDAsync cuDeviceTotalMem cuCtxCreate cuCtxDestroy cuCtxPushCurrent cuCtxPopCurrent
     cuDevicePrimaryCtxRelease cuStreamDestroy cuEventDestroy cuModuleGetGlobal cuLinkCreate
-    cuLinkAddData cuGraphInstantiate
+    cuLinkAddData cuGraphInstantiate cuStreamBeginCapture
 }

@@ -2,12 +2,14 @@
 // they also show that the simulation reads its structs as NVIDIA lays them out.
 
 #include <cuda.h>
+#include <pthread.h>
 
 #include "../../engine/naive.h"
 
 static const char PTX[] = ".version 7.0\n.target sm_70\n.address_size 64\n"
                           ".visible .entry plain(.param .u64 a) { ret; }\n"
                           ".visible .entry wide(.param .align 8 .b8 a[4104]) { ret; }\n"
+                          ".visible .entry conform_wait(.param .u64 a, .param .u64 b) { ret; }\n"
                           ".visible .entry urchin_sim_fault() { ret; }\n";
 
 static CUcontext context;
@@ -215,6 +217,126 @@ void work_after_a_fault(void) {
   SHOW(launch("urchin_sim_fault", 1));
   SHOW(cuStreamSynchronize(stream));
   SHOW(cuMemsetD8Async(device, 0, 8, other));
+}
+
+// Shows whether the kernel of `stream` has ended, and moves no work.
+static void show_whether_waited_for(void (*call)(void)) {
+  MUST(launch("plain", 1));
+  call();
+  SHOW(cuStreamQuery(stream));
+}
+
+static void free_unrelated(void) {
+  CUdeviceptr unrelated;
+  MUST(cuMemAlloc(&unrelated, SIZE));
+  MUST(cuMemFree(unrelated));
+}
+
+static void load_unrelated(void) {
+  CUmodule unrelated;
+  MUST(cuModuleLoadData(&unrelated, PTX));
+  MUST(cuModuleUnload(unrelated));
+}
+
+static void wait_for_other(void) { MUST(cuStreamSynchronize(other)); }
+
+void calls_that_wait_for_kernels(void) {
+  show_whether_waited_for(free_unrelated);
+  show_whether_waited_for(load_unrelated);
+  show_whether_waited_for(wait_for_other);
+}
+
+void kernel_that_waits_for_the_host(void) {
+  unsigned long long *control = (unsigned long long *)pinned, rounds = -1;
+  void *arguments[] = {&control, &rounds};
+  CUfunction function;
+  int status = CUDA_ERROR_NOT_READY;
+  control[0] = control[1] = 0;
+  MUST(cuModuleGetFunction(&function, module, "conform_wait"));
+  MUST(cuLaunchKernel(function, 1, 1, 1, 1, 1, 1, 0, stream, arguments, NULL));
+  for (int poll = 0; poll < 100 && status != 0; ++poll)
+    status = cuStreamQuery(stream);
+  SHOW(status);
+  control[0] = 1;
+  SHOW(cuStreamSynchronize(stream));
+}
+
+// Shows whether 14 MiB are taken, with all blocks and with every eighth, and then what stays taken.
+void small_blocks_keep_their_pages(void) {
+  CUdeviceptr blocks[256];
+  size_t before, after, total;
+  MUST(cuMemGetInfo(&before, &total));
+  for (int index = 0; index < 256; ++index)
+    MUST(cuMemAlloc(&blocks[index], 60 << 10));
+  for (int pass = 0; pass < 2; ++pass) {
+    MUST(cuMemGetInfo(&after, &total));
+    SHOW((before - after) >> 20 >= 14);
+    for (int index = 0; index < 256; ++index)
+      if ((index % 8 == 0) == pass)
+        MUST(cuMemFree(blocks[index]));
+  }
+  MUST(cuMemGetInfo(&after, &total));
+  SHOW(before - after);
+}
+
+static void write_the_source(void *source) { *(unsigned char *)source = 2; }
+
+void upload_behind_a_host_function(void) {
+  pageable[0] = 1;
+  MUST(cuLaunchHostFunc(stream, write_the_source, pageable));
+  MUST(cuMemcpyHtoDAsync(device, pageable, 64, stream));
+  show_device_byte(0);
+}
+
+static CUevent marker;
+
+// Shows what `call` gives during a capture in global mode, and then what the capture's end gives.
+static void during_a_capture(int (*call)(void)) {
+  CUgraph graph;
+  MUST(cuStreamBeginCapture(stream, CU_STREAM_CAPTURE_MODE_GLOBAL));
+  MUST(cuMemsetD8Async(device, 7, 1, stream));
+  SHOW(call());
+  SHOW(cuStreamEndCapture(stream, &graph));
+  if (graph != NULL)
+    MUST(cuGraphDestroy(graph));
+}
+
+static int query_other(void) { return cuStreamQuery(other); }
+
+static void *query_on_this_thread(void *status) {
+  MUST(cuCtxSetCurrent(context));
+  *(int *)status = query_other();
+  return NULL;
+}
+
+static int query_on_another_thread(void) {
+  pthread_t thread;
+  int result = -1;
+  MUST(pthread_create(&thread, NULL, query_on_this_thread, &result));
+  MUST(pthread_join(thread, NULL));
+  return result;
+}
+
+static int query_captured_stream(void) { return cuStreamQuery(stream); }
+
+static int query_captured_event(void) {
+  MUST(cuEventRecord(marker, stream));
+  return cuEventQuery(marker);
+}
+
+void spoil_a_capture(void) {
+  during_a_capture(query_other);
+  during_a_capture(query_on_another_thread);
+}
+
+void spoil_a_capture_on_a_relaxed_thread(void) {
+  CUstreamCaptureMode mode = CU_STREAM_CAPTURE_MODE_RELAXED;
+  MUST(cuThreadExchangeStreamCaptureMode(&mode));
+  MUST(cuEventCreate(&marker, 0));
+  during_a_capture(query_other);
+  during_a_capture(query_captured_stream);
+  during_a_capture(query_captured_event);
+  MUST(cuEventDestroy(marker));
 }
 
 int main(int count, char **arguments) {

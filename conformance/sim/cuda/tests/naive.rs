@@ -8,7 +8,7 @@ fn make(mistake: &str) -> Finished {
     let program = Program::c(root().join("conformance/sim/cuda/tests/naive.c"))
         .include(&dependency("dpcpp").join("targets/x86_64-linux/include"))
         .arg(Target::SimCuda.simulator().unwrap())
-        .arg("-rdynamic")
+        .args(["-rdynamic", "-pthread"])
         .build();
     Target::SimCuda.command(program).arg(mistake).finish()
 }
@@ -57,6 +57,29 @@ fn work_runs_so_late_that_a_missing_wait_gives_wrong_bytes() {
     assert_eq!(make("read_before_the_wait").success().stdout, "1 ", "the fill writes 2");
     assert_eq!(make("reuse_the_source").success().stdout, "2 ", "1 was meant to be copied");
     assert_eq!(make("missing_barrier").success().stdout, "205 ", "the fill writes 1 over dirt");
+}
+
+#[test]
+fn a_small_upload_misses_what_a_host_function_ahead_of_it_writes() {
+    assert_eq!(make("upload_behind_a_host_function").success().stdout, "1 ");
+}
+
+#[test]
+fn a_free_and_a_load_wait_for_every_kernel_and_a_kernel_may_wait_for_the_host() {
+    assert_eq!(make("calls_that_wait_for_kernels").success().stdout, "0 0 600 ");
+    assert_eq!(make("kernel_that_waits_for_the_host").success().stdout, "600 0 ");
+}
+
+#[test]
+fn device_memory_is_taken_in_whole_pages() {
+    assert_eq!(make("small_blocks_keep_their_pages").success().stdout, "1 1 0 ");
+}
+
+#[test]
+fn a_query_spoils_a_capture_unless_it_is_unrelated_and_its_thread_relaxed() {
+    assert_eq!(make("spoil_a_capture").success().stdout, "900 901 900 901 ");
+    let relaxed = make("spoil_a_capture_on_a_relaxed_thread").success().stdout;
+    assert_eq!(relaxed, "0 0 900 901 907 901 ");
 }
 
 #[test]

@@ -65,14 +65,18 @@ struct Block {
     allocation: Allocation,
     /// Registered memory has none.
     slot: Option<Range<usize>>,
-    /// The capacity that it takes.
+    /// Its size, or 0 for addresses alone.
     cost: usize,
 }
 
 struct Memory {
     arena: Arena,
     blocks: BTreeMap<usize, Block>,
+    /// The capacity that is taken of each device, and of the host.
     used: BTreeMap<Option<usize>, usize>,
+    page_size: usize,
+    /// How many small blocks lie in each page, by its device and its number.
+    shared_pages: BTreeMap<(usize, usize), usize>,
     capacity: Option<usize>,
 }
 
@@ -80,6 +84,8 @@ static MEMORY: Mutex<Memory> = Mutex::new(Memory {
     arena: Arena::new(),
     blocks: BTreeMap::new(),
     used: BTreeMap::new(),
+    page_size: 1,
+    shared_pages: BTreeMap::new(),
     capacity: None,
 });
 
@@ -89,9 +95,40 @@ impl Memory {
         capacity.saturating_sub(self.used.get(&pool).copied().unwrap_or(0))
     }
 
+    /// The page that a block shares with its neighbours, if it is a small one on a device.
+    fn shared_page(&self, Block { allocation, cost, .. }: &Block) -> Option<(usize, usize)> {
+        let is_small = allocation.kind == Kind::Device && (1..=self.page_size / 2).contains(cost);
+        is_small.then(|| (allocation.device, allocation.base / self.page_size))
+    }
+
+    /// The capacity that a block takes beyond what all others take. It is not counted in yet.
+    fn price(&self, block: &Block) -> usize {
+        match self.shared_page(block) {
+            Some(page) if self.shared_pages.contains_key(&page) => 0,
+            _ if block.allocation.kind == Kind::Device => {
+                block.cost.next_multiple_of(self.page_size)
+            }
+            _ => block.cost,
+        }
+    }
+
     fn add(&mut self, block: Block) {
-        *self.used.entry(block.allocation.pool()).or_default() += block.cost;
+        *self.used.entry(block.allocation.pool()).or_default() += self.price(&block);
+        if let Some(page) = self.shared_page(&block) {
+            *self.shared_pages.entry(page).or_default() += 1;
+        }
         self.blocks.insert(block.allocation.base, block);
+    }
+
+    fn remove(&mut self, base: usize) -> Option<Block> {
+        let block = self.blocks.remove(&base)?;
+        if let Some(page) = self.shared_page(&block)
+            && let Some(count @ 2..) = self.shared_pages.remove(&page)
+        {
+            self.shared_pages.insert(page, count - 1);
+        }
+        *self.used.entry(block.allocation.pool()).or_default() -= self.price(&block);
+        Some(block)
     }
 
     /// The last allocation that has a byte in the range.
@@ -116,19 +153,25 @@ fn place(request: Request, cost: usize) -> Result<usize> {
     let mut allocation = Allocation { base: 0, size, kind, device, owner };
     let exhausted = allocation.pool().map_or(Error::OutOfHostMemory, |_| Error::OutOfDeviceMemory);
     let mut memory = MEMORY.lock();
-    if cost > memory.available(allocation.pool()) {
+    let available = memory.available(allocation.pool());
+    if cost > available.saturating_add(memory.page_size) {
         return Err(exhausted);
     }
     let padded = size.saturating_add(2 * GUARD_SIZE).saturating_add(alignment.saturating_mul(2));
     let slot = memory.arena.take(padded).ok_or(exhausted)?;
     let bytes = (slot.start + GUARD_SIZE).next_multiple_of(alignment) | alignment;
     allocation.base = if kind == Kind::Device { bytes + arena::MIRROR } else { bytes };
+    let block = Block { allocation, slot: Some(slot.clone()), cost };
+    if memory.price(&block) > available {
+        memory.arena.give_back(slot);
+        return Err(exhausted);
+    }
     smear(&allocation, DIRTY_BYTE, DIRTY_SPAN);
     for guard in allocation.guards() {
         // SAFETY: the slot has room for a guard on each side.
         unsafe { guard.write_bytes(GUARD_BYTE, GUARD_SIZE) };
     }
-    memory.add(Block { allocation, slot: Some(slot), cost });
+    memory.add(block);
     Ok(allocation.base)
 }
 
@@ -150,8 +193,7 @@ pub fn free(base: usize) -> Result<Allocation> {
     let in_use = crate::is_in_use(&allocation);
     require!(!in_use, Error::InvalidValue, "{base:#x} is freed while work in flight uses it");
     let mut memory = MEMORY.lock();
-    let block = memory.blocks.remove(&base).ok_or(Error::InvalidValue)?;
-    *memory.used.entry(allocation.pool()).or_default() -= block.cost;
+    let block = memory.remove(base).ok_or(Error::InvalidValue)?;
     if let Some(slot) = block.slot {
         check_guards_of(&allocation);
         smear(&allocation, FREED_BYTE, 4096);
@@ -204,12 +246,18 @@ pub fn available(device: usize) -> usize {
     MEMORY.lock().available(Some(device))
 }
 
+/// From now on device memory takes whole pages. Blocks of up to half a page share one, which
+/// stays taken until the last of them is freed. Call it before the first allocation.
+pub fn set_device_page_size(bytes: usize) {
+    MEMORY.lock().page_size = bytes;
+}
+
 pub(crate) fn set_capacity(bytes: usize) {
     MEMORY.lock().capacity = Some(bytes);
 }
 
 pub(crate) fn used() -> usize {
-    MEMORY.lock().used.values().sum()
+    MEMORY.lock().blocks.values().map(|block| block.cost).sum()
 }
 
 pub(crate) fn count() -> usize {

@@ -70,6 +70,11 @@ impl Op {
         }
     }
 
+    /// Whether it is a kernel that cannot end until the host has set a flag.
+    pub(crate) fn waits_for_host(&self) -> bool {
+        matches!(self, Self::Launch(launch) if crate::suite::is_waiting(launch))
+    }
+
     /// Does the work on this thread. An error is a fault of the device.
     ///
     /// # Safety

@@ -94,18 +94,20 @@ impl Scheduler {
     fn step(&mut self, stream: StreamId, goal: Option<&Signal>) -> bool {
         let Some(queue) = self.queues.get_mut(&stream) else { return false };
         queue.start_ready();
-        if queue.started.is_empty() || device_state().is_err() {
+        let can_end = |index: &usize| !queue.started[*index].op.waits_for_host();
+        let ready: Vec<usize> = (0..queue.started.len()).filter(can_end).collect();
+        if ready.is_empty() || device_state().is_err() {
             return false;
         }
         // The order that exposes most is the awaited command first, and else the latest.
         let awaited = goal.and_then(|goal| {
-            queue.started.iter().position(|command| command.signal.as_ref() == Some(goal))
+            ready.iter().position(|&index| queue.started[index].signal.as_ref() == Some(goal))
         });
         let chosen = match self.random.u8(..4) {
-            0 => self.random.usize(..queue.started.len()),
-            _ => awaited.unwrap_or(queue.started.len() - 1),
+            0 => self.random.usize(..ready.len()),
+            _ => awaited.unwrap_or(ready.len() - 1),
         };
-        let command = queue.started.remove(chosen);
+        let command = queue.started.remove(ready[chosen]);
         if queue.len() == 0 {
             self.queues.remove(&stream);
         }

@@ -237,7 +237,7 @@ fn wait(goal: &Signal) -> Result {
         } else if moved.elapsed() > PATIENCE {
             lose_device(violation!(Error::Lost, "deadlock: nothing can end this wait"));
         } else {
-            // The timeout is for a device that is lost meanwhile.
+            // The timeout is for a device that is lost meanwhile, and for a kernel's flag.
             CHANGED.wait_for(&mut scheduler, Duration::from_millis(20));
         }
     }

@@ -1,7 +1,27 @@
 //! Plays the kernels of conformance/suite/kernels/kernels.cl, so that the suite judges a launch by
 //! its bytes here as it does on hardware.
 
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Acquire;
+
 use crate::{Error, Launch, Result, memory, require};
+
+/// What `conform_wait` writes through the pointer that the host leaves it.
+const LATE_WORD: u32 = 0x5a5a_5a5a;
+
+/// The two words that the host sets for a launch of `conform_wait`: a flag, then a pointer.
+fn control_words(launch: &Launch) -> Option<[usize; 2]> {
+    let address = launch.pointers().next().filter(|_| launch.name == "conform_wait")?;
+    memory::locate(address, 16).ok()??;
+    let words = memory::backing(address).cast::<usize>();
+    // SAFETY: both words lie in an allocation, and the host writes them atomically.
+    Some([0, 1].map(|index| unsafe { AtomicUsize::from_ptr(words.add(index)) }.load(Acquire)))
+}
+
+/// Whether the kernel runs on until the host sets its flag.
+pub(crate) fn is_waiting(launch: &Launch) -> bool {
+    matches!(control_words(launch), Some([0, _]))
+}
 
 /// Does nothing for any other kernel.
 ///
@@ -50,6 +70,13 @@ pub(crate) unsafe fn play(launch: &Launch) -> Result {
                     .iter_mut()
                     .zip(before.iter().rev())
                     .for_each(|(word, mirror)| *word = mirror + 2 * *word);
+            }
+        }
+        "wait" => {
+            if let Some([_, pointer]) = control_words(launch).filter(|words| words[1] != 0) {
+                // SAFETY: the caller vouches for the memory.
+                let word = unsafe { words_at(pointer, 1) }?;
+                word[0] = LATE_WORD;
             }
         }
         "specialized" => {

@@ -8,7 +8,7 @@ use urchin_sim_engine::memory::{self, Allocation, Kind};
 use urchin_sim_engine::{Error, Result, Table, require, violation};
 
 use crate::stream::{self, Stream};
-use crate::{Out, device, status, vendor};
+use crate::{Out, capture, device, status, vendor};
 
 pub struct Context {
     pub handle: usize,
@@ -95,7 +95,9 @@ pub fn current_device(device: Out<i32>) -> Result {
 }
 
 pub fn synchronize() -> Result {
-    stream::finish_context(&*current()?)
+    let context = current()?;
+    capture::expect_none_in(context.handle)?;
+    stream::finish_context(&context)
 }
 
 pub fn enable_peer(peer: usize, flags: u32) -> Result {

@@ -45,6 +45,15 @@ pub fn create(graph: Out<usize>, flags: u32) -> Result {
     graph.set_with(|| Ok(GRAPHS.insert(Mutex::default())))
 }
 
+/// A new graph that runs `ops` one after another.
+pub(crate) fn chain(ops: Vec<Op>) -> usize {
+    let nodes = ops.into_iter().enumerate();
+    let nodes = nodes.map(|(n, op)| engine::Node { op, after: Vec::from_iter(n.checked_sub(1)) });
+    let work = engine::Graph { nodes: nodes.collect() };
+    let positions = (0..work.nodes.len()).map(|position| (NODES.insert(()), position)).collect();
+    GRAPHS.insert(Mutex::new(Contents { work: Arc::new(work), positions, ..Contents::default() }))
+}
+
 pub fn destroy(graph: usize) -> Result {
     let graph = GRAPHS.remove(graph)?;
     graph.lock().positions.keys().try_for_each(|node| NODES.remove(*node).map(drop))

@@ -3,6 +3,7 @@
 //! A function here takes the C arguments of the entry point that it plays. A vendor's crate gives
 //! it its name with [`entry_points!`], and adds what is its own.
 
+pub mod capture;
 pub mod code;
 pub mod context;
 pub mod device;

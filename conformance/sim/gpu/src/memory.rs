@@ -1,9 +1,9 @@
 //! Allocation, and hints about managed memory.
 
 use urchin_sim_engine::memory::{self, Allocation, Kind, Request};
-use urchin_sim_engine::{Error, Result, require, settings};
+use urchin_sim_engine::{Error, Result, is_in_use, require, settings};
 
-use crate::{Address, Out, context, device, status, stream};
+use crate::{Address, Out, capture, context, device, status, stream};
 
 const ALIGNMENT: usize = 256;
 /// The host, where a call takes a device.
@@ -12,6 +12,7 @@ const HOST: i32 = -1;
 fn allocate(address: Out<Address>, size: usize, kind: Kind) -> Result {
     require!(size > 0, Error::InvalidValue, "an allocation of no bytes");
     let context = context::current()?;
+    capture::permit_unsafe_call()?;
     let (device, owner) = (context.device, context.handle);
     address
         .set_with(|| memory::allocate(Request { kind, size, alignment: ALIGNMENT, device, owner }))
@@ -31,11 +32,16 @@ pub fn allocate_managed(address: Out<Address>, size: usize, attach: u32) -> Resu
     allocate(address, size, Kind::Shared)
 }
 
+/// It returns only when every kernel of the context has ended, as measured on an H100.
 fn free_of(kinds: &[Kind], address: Address) -> Result {
     context::current()?;
+    capture::permit_unsafe_call()?;
     let kind = memory::starting_at(address)?.kind;
     require!(kinds.contains(&kind), Error::InvalidValue, "this call cannot free {kind:?} memory");
-    memory::free(address).map(drop)
+    // Work that names the memory has to be over before the call, since that wait is no promise.
+    let is_in_use = is_in_use(&memory::starting_at(address)?);
+    let finished = if is_in_use { Ok(()) } else { stream::finish_kernels() };
+    memory::free(address).and(finished)
 }
 
 pub fn free(address: Address) -> Result {

@@ -3,7 +3,7 @@
 use std::sync::Once;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use urchin_sim_engine::{Error, Result, require, settings, verdict};
+use urchin_sim_engine::{Error, Result, memory, require, settings, verdict};
 
 static SHUT_DOWN: AtomicBool = AtomicBool::new(false);
 
@@ -15,6 +15,7 @@ pub fn initialize(flags: u32) -> Result {
     }
     require!(flags == 0, Error::InvalidValue, "the flags are {flags}, not 0");
     crate::device::any()?;
+    memory::set_device_page_size(settings::variable("URCHIN_SIM_PAGE").unwrap_or(2 << 20).max(1));
     // The real drivers do, before the destructors of whatever was made ahead of this call.
     if settings::flag("URCHIN_SIM_SHUT_DOWN_EARLY") {
         // SAFETY: the handler is a function of this library.

@@ -12,12 +12,18 @@ pub const INVALID_IMAGE: Error = Error::Code(200);
 pub const INVALID_CONTEXT: Error = Error::Code(201);
 pub const NO_BINARY_FOR_GPU: Error = Error::Code(209);
 pub const INVALID_PTX: Error = Error::Code(218);
+pub const ILLEGAL_STATE: Error = Error::Code(401);
 pub const NOT_FOUND: Error = Error::Code(500);
 pub const NOT_READY: Error = Error::Code(600);
 pub const PEER_ALREADY_ENABLED: Error = Error::Code(704);
 pub const PEER_NOT_ENABLED: Error = Error::Code(705);
 pub const ALREADY_REGISTERED: Error = Error::Code(712);
 pub const COOPERATIVE_TOO_LARGE: Error = Error::Code(720);
+pub const CAPTURE_UNSUPPORTED: Error = Error::Code(900);
+pub const CAPTURE_INVALIDATED: Error = Error::Code(901);
+pub const CAPTURE_ISOLATION: Error = Error::Code(905);
+pub const CAPTURE_IMPLICIT: Error = Error::Code(906);
+pub const CAPTURED_EVENT: Error = Error::Code(907);
 
 pub fn number(outcome: Result) -> i32 {
     let Err(error) = outcome else { return 0 };
@@ -56,6 +62,11 @@ pub const NAMES: &[(i32, &CStr, &CStr)] = &[
     (716, c"CUDA_ERROR_MISALIGNED_ADDRESS", c"hipErrorUnknown"),
     (719, c"CUDA_ERROR_LAUNCH_FAILED", c"hipErrorLaunchFailure"),
     (720, c"CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE", c"hipErrorCooperativeLaunchTooLarge"),
+    (900, c"CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED", c"hipErrorStreamCaptureUnsupported"),
+    (901, c"CUDA_ERROR_STREAM_CAPTURE_INVALIDATED", c"hipErrorStreamCaptureInvalidated"),
+    (905, c"CUDA_ERROR_STREAM_CAPTURE_ISOLATION", c"hipErrorStreamCaptureIsolation"),
+    (906, c"CUDA_ERROR_STREAM_CAPTURE_IMPLICIT", c"hipErrorStreamCaptureImplicit"),
+    (907, c"CUDA_ERROR_CAPTURED_EVENT", c"hipErrorCapturedEvent"),
     (999, c"CUDA_ERROR_UNKNOWN", c"hipErrorUnknown"),
 ];
 

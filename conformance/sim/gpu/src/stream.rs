@@ -3,10 +3,11 @@
 use std::sync::Arc;
 
 use parking_lot::Mutex;
-use urchin_sim_engine::{self as engine, Command, Error, Result, Table, require, violation};
+use urchin_sim_engine::{self as engine, Command, Error, Op, Result, Signal, Table};
+use urchin_sim_engine::{require, violation};
 
 use crate::context::{self, Context};
-use crate::{Out, status};
+use crate::{Out, capture, status};
 
 const NON_BLOCKING: u32 = 1;
 /// The null stream, and the legacy and per-thread names for a default stream.
@@ -19,6 +20,8 @@ pub struct Stream {
     flags: u32,
     is_null: bool,
     queue: engine::Stream,
+    /// The end of the last kernel or graph that was launched on it.
+    last_kernel: Mutex<Option<Signal>>,
 }
 
 static STREAMS: Table<Stream> = Table::new("stream");
@@ -28,13 +31,34 @@ static DRAINING: Mutex<Vec<Arc<Stream>>> = Mutex::new(Vec::new());
 impl Stream {
     pub(crate) fn null(context: usize, device: usize) -> Self {
         let queue = engine::Stream::new(true);
-        Self { context, device, flags: 0, is_null: true, queue }
+        Self { context, device, flags: 0, is_null: true, queue, last_kernel: Mutex::default() }
+    }
+
+    pub(crate) fn is_null(&self) -> bool {
+        self.is_null
+    }
+
+    /// Whether it keeps in order with the null stream.
+    pub(crate) fn is_blocking(&self) -> bool {
+        self.flags & NON_BLOCKING == 0
+    }
+
+    /// Looks, and moves no work.
+    pub fn is_idle(&self) -> bool {
+        self.queue.is_idle()
     }
 
     /// Its queue, held up by the work that the null stream's rules put before the next command.
+    /// A stream that is capturing has no queue to ask or wait for.
     pub(crate) fn ordered(&self) -> Result<&engine::Stream> {
+        if let Some(capture) = capture::of(self) {
+            return Err(capture.spoil(status::CAPTURE_UNSUPPORTED));
+        }
+        if let Some(capture) = capture::ahead_of(self) {
+            return Err(capture.spoil(status::CAPTURE_IMPLICIT));
+        }
         let earlier = match (self.is_null, self.flags & NON_BLOCKING) {
-            (true, _) => of_context(self.context).filter(|s| s.flags & NON_BLOCKING == 0).collect(),
+            (true, _) => of_context(self.context).filter(|s| s.is_blocking()).collect(),
             (false, 0) => vec![context::get(self.context)?.null_stream.clone()],
             (false, _) => Vec::new(),
         };
@@ -46,8 +70,20 @@ impl Stream {
 
     /// The command's addresses are [`crate::Address`]es.
     pub fn submit(&self, command: impl Into<Command>) -> Result {
+        let command = command.into();
+        if let Some(capture) = capture::of(self) {
+            // Nothing runs, so nothing is in use.
+            command.signal.iter().for_each(Signal::set);
+            return capture.add(command.op);
+        }
+        let runs_code = matches!(command.op, Op::Launch(_) | Op::Graph(_));
+        let end = command.signal.clone().filter(|_| runs_code);
         // SAFETY: whoever gave the addresses keeps their pageable memory valid.
-        unsafe { self.ordered()?.submit(command) }
+        unsafe { self.ordered()?.submit(command) }?;
+        if end.is_some() {
+            *self.last_kernel.lock() = end;
+        }
+        Ok(())
     }
 
     pub fn finish(&self) -> Result {
@@ -63,6 +99,14 @@ fn of_context(context: usize) -> impl Iterator<Item = Arc<Stream>> {
 pub fn finish_context(context: &Context) -> Result {
     let mut streams = of_context(context.handle).chain([context.null_stream.clone()]);
     streams.try_for_each(|stream| stream.queue.finish())
+}
+
+/// Waits for every kernel that the current context has been given so far.
+pub fn finish_kernels() -> Result {
+    let context = context::current()?;
+    let streams = of_context(context.handle).chain([context.null_stream.clone()]);
+    let ends: Vec<_> = streams.filter_map(|stream| stream.last_kernel.lock().clone()).collect();
+    ends.iter().try_for_each(Signal::wait)
 }
 
 pub fn get(handle: usize) -> Result<Arc<Stream>> {
@@ -101,10 +145,12 @@ pub fn destroy(stream: usize) -> Result {
 }
 
 pub fn query(stream: usize) -> Result {
+    capture::permit_unsafe_call()?;
     if get(stream)?.ordered()?.poll()? { Ok(()) } else { Err(status::NOT_READY) }
 }
 
 pub fn synchronize(stream: usize) -> Result {
+    capture::permit_unsafe_call()?;
     get(stream)?.finish()
 }
 

@@ -88,6 +88,10 @@ entry_points! {
         device.set(stream::get(order::by_address(handle)?)?.device as i32)
     };
     Call hipLaunchHostFunc = stream::call_on_host;
+    Call hipStreamBeginCapture = gpu::capture::begin;
+    Call hipStreamEndCapture = gpu::capture::end;
+    Infallible hipStreamIsCapturing = gpu::capture::state;
+    Infallible hipThreadExchangeStreamCaptureMode = gpu::capture::exchange_mode;
 
     Call hipEventCreateWithFlags = event::create;
     Release hipEventDestroy = event::destroy;

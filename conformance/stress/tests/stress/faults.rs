@@ -97,9 +97,14 @@ fn is_right(error: &Error, fault: Fault) -> bool {
         && !error.message.contains("a fault inside Urchin")
 }
 
+/// Runs `body` on a device that has no pages, so that every byte that Urchin keeps shows.
+fn counting_bytes(target: Target, body: impl FnOnce()) {
+    crate::rig::in_child_with(target, ("URCHIN_SIM_PAGE", "1"), body);
+}
+
 on_simulations!(the_program_runs_or_says_so_in_any_amount_of_memory);
 fn the_program_runs_or_says_so_in_any_amount_of_memory(target: Target) {
-    target.in_child(|| {
+    counting_bytes(target, || {
         let (device, image) = (rig::device(rig::api()), kernels::image(target));
         let simulator = Simulator::of(target).unwrap();
         let outcomes = (10..26).map(|bits| {
@@ -117,7 +122,7 @@ fn the_program_runs_or_says_so_in_any_amount_of_memory(target: Target) {
 
 on_simulations!(what_is_kept_for_speed_is_given_back_when_memory_is_short);
 fn what_is_kept_for_speed_is_given_back_when_memory_is_short(target: Target) {
-    target.in_child(|| {
+    counting_bytes(target, || {
         const MEMORY: usize = 48 << 20;
         let (rig, other) = (Rig::new(), Rig::new());
         Simulator::of(target).unwrap().set_memory(MEMORY);

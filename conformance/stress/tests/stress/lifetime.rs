@@ -8,10 +8,10 @@ use std::sync::mpsc::channel;
 use libloading::Library;
 use urchin_abi::*;
 use urchin_client::{Allocation, Event, Kind};
-use urchin_testkit::{Simulator, Target, in_child, library};
+use urchin_testkit::{Simulator, Target, library};
 
 use crate::on_simulations;
-use crate::rig::{Rig, fill, noise, process_status, resident_bytes};
+use crate::rig::{Rig, fill, in_child_with, noise, process_status, resident_bytes};
 
 on_simulations!(memory_stays_flat_over_1000_loads_and_unloads, host = Host);
 fn memory_stays_flat_over_1000_loads_and_unloads(target: Target) {
@@ -78,12 +78,7 @@ fn work_in_flight() -> (Rig, Allocation, Vec<Event>) {
 on_simulations!(the_process_exits_with_work_in_flight, host = Host, opencl = IntelOpenCl);
 fn the_process_exits_with_work_in_flight(target: Target) {
     static HELD: Mutex<Vec<Box<dyn Send>>> = Mutex::new(Vec::new());
-    library();
-    let prepare = |child: &mut _| {
-        target.select(child);
-        child.env("URCHIN_SIM_ALLOW_LEAKS", "1");
-    };
-    in_child("exit", prepare, || {
+    in_child_with(target, ("URCHIN_SIM_ALLOW_LEAKS", "1"), || {
         let (rig, memory, fills) = work_in_flight();
         // A host task that never returns, with work behind it and work that waits for it.
         let ((has_started, started), (open, shut)) = (channel(), channel::<()>());
@@ -101,12 +96,7 @@ fn handles_are_released_after_the_driver_shuts_down(target: Target) {
     extern "C" fn static_destructor() {
         assert!(HELD.lock().unwrap().take().is_some());
     }
-    library();
-    let prepare = |child: &mut _| {
-        target.select(child);
-        child.env("URCHIN_SIM_SHUT_DOWN_EARLY", "1");
-    };
-    in_child("exit", prepare, || {
+    in_child_with(target, ("URCHIN_SIM_SHUT_DOWN_EARLY", "1"), || {
         // SAFETY: the handler is a function of this program. It runs after those registered later.
         unsafe { libc::atexit(static_destructor) };
         *HELD.lock().unwrap() = Some(work_in_flight());

@@ -3,7 +3,7 @@
 use urchin_client::{
     Allocation, Api, Context, Device, Event, Kind, Queue, Result, Source, Transfer,
 };
-use urchin_testkit::library;
+use urchin_testkit::{Target, in_child, library};
 
 /// The first device, with a context and an in-order queue. Its methods panic on any failure.
 pub struct Rig {
@@ -14,6 +14,16 @@ pub struct Rig {
 
 pub fn api() -> &'static Api {
     Source::Exports(library()).open().unwrap()
+}
+
+/// As [`Target::in_child`], with one more variable set.
+pub fn in_child_with(target: Target, (name, value): (&str, &str), body: impl FnOnce()) {
+    library();
+    let prepare = |child: &mut _| {
+        target.select(child);
+        child.env(name, value);
+    };
+    in_child(name, prepare, body);
 }
 
 pub fn device(api: &'static Api) -> Device {
