@@ -76,7 +76,7 @@ impl Space {
         call: impl FnOnce(&VirtualMemoryApi) -> Status,
     ) -> Result<()> {
         let status = self.cuda.enter_context(context).map(|previous| {
-            let status = call(&self.api);
+            let status = self.cuda.calls().beside_captures(|| call(&self.api));
             previous.into_iter().for_each(|previous| self.cuda.leave(previous));
             status
         });

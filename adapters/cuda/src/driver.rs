@@ -7,8 +7,8 @@ use std::sync::Arc;
 use urchin_abi::*;
 use urchin_cuda_like::status::{self, SUCCESS, Status};
 use urchin_cuda_like::{
-    Architecture, Attribute, Calls, Code, Command, Dispatch, Driver, Handle, Place, Vendor, list,
-    text_at,
+    Architecture, Attribute, Calls, Code, Command, Declared, Dispatch, Driver, Handle, Place,
+    Vendor, list, text_at,
 };
 use urchin_hal::backend::{Allocation, DeviceValue, UsmKind};
 use urchin_hal::driver::Library;
@@ -21,7 +21,7 @@ use urchin_transfer::kernels;
 
 use crate::mappings::MAPPINGS;
 use crate::sys::*;
-use crate::{commands, image, jit, names, nvml, required_group};
+use crate::{commands, declarations, image, jit, names, nvml};
 
 const OLDEST_DRIVER: (i32, i32) = (12, 0);
 /// The target of Urchin's PTX.
@@ -349,23 +349,32 @@ impl Driver for Cuda {
         }
     }
 
-    unsafe fn parameter_sizes(&self, function: Handle) -> Result<Option<Vec<usize>>> {
+    fn declared(&self, code: &Code, kernel: &str) -> Declared {
+        declarations::parameters(code.image(), kernel)
+    }
+
+    unsafe fn parameter_sizes(
+        &self,
+        function: Handle,
+        declared: Declared,
+    ) -> Result<Option<Vec<usize>>> {
         let Some(get) = self.api.cuFuncGetParamInfo else { return Ok(None) };
         let mut sizes = Vec::new();
-        loop {
+        while declared != Declared::Parameters(sizes.len()) {
             let mut size = 0;
             // SAFETY: the function is live, and both outputs are writable.
             match unsafe { get(function, sizes.len(), &mut 0, &mut size) } {
-                // The only sign that the list has ended.
-                status::INVALID_VALUE => return Ok(Some(sizes)),
+                // The driver's only sign that the list has ended.
+                status::INVALID_VALUE => break,
                 status => self.check(status, "reading a kernel's parameters")?,
             }
             sizes.push(size);
         }
+        Ok(Some(sizes))
     }
 
     fn required_group(&self, code: &Code, kernel: &str) -> Option<[usize; 3]> {
-        required_group::find(code.image(), kernel)
+        declarations::required_group(code.image(), kernel)
     }
 
     unsafe fn unlock(&self, function: Handle, local_memory: usize, clusters: bool) -> Status {

@@ -107,7 +107,8 @@ mod tests {
         urchin_testkit::fuzz(
             &[fatbin(16, 8), cubin, b".version 7.0\n.entry store() .reqntid 2, 3 {}".to_vec()],
             |image| {
-                crate::required_group::find(image, "store");
+                crate::declarations::required_group(image, "store");
+                crate::declarations::parameters(image, "store");
                 let claimed = match (check(image), Format::of(image)) {
                     (Err(error), _) => {
                         return assert_eq!(error.code(), UR_RESULT_ERROR_INVALID_BINARY);

@@ -2,13 +2,13 @@
 
 mod address_space;
 mod commands;
+mod declarations;
 mod driver;
 mod image;
 mod jit;
 mod mappings;
 mod names;
 pub mod nvml;
-mod required_group;
 pub mod sys;
 
 pub use address_space::address_space;

@@ -33,6 +33,8 @@ pub fn calls(api: &Api) -> Calls {
         query_stream: api.cuStreamQuery,
         synchronize_stream: api.cuStreamSynchronize,
         stream_wait_event: api.cuStreamWaitEvent,
+        stream_capture_state: api.cuStreamIsCapturing,
+        exchange_capture_mode: api.cuThreadExchangeStreamCaptureMode,
         create_event: api.cuEventCreate,
         destroy_event: api.cuEventDestroy_v2,
         record_event: api.cuEventRecord,

@@ -58,6 +58,8 @@ driver_functions! {
         fn cuStreamSynchronize(stream: Handle) -> Status;
         fn cuStreamWaitEvent(stream: Handle, event: Handle, flags: u32) -> Status;
         fn cuStreamGetCtx(stream: Handle, context: *mut Handle) -> Status;
+        fn cuStreamIsCapturing(stream: Handle, state: *mut i32) -> Status;
+        fn cuThreadExchangeStreamCaptureMode(mode: *mut i32) -> Status;
         fn cuEventCreate(event: *mut Handle, flags: u32) -> Status;
         fn cuEventDestroy_v2(event: Handle) -> Status;
         fn cuEventRecord(event: Handle, stream: Handle) -> Status;

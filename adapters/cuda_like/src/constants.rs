@@ -5,6 +5,8 @@ urchin_hal::driver_constants! {
 
     STREAM_NON_BLOCKING: u32 = 1;
     EVENT_DISABLE_TIMING: u32 = 2;
+    CAPTURE_STATUS_NONE: i32 = 0;
+    CAPTURE_MODE_RELAXED: i32 = 2;
     HOST_PORTABLE: u32 = 1;
     HOST_MAPPED: u32 = 2;
     ATTACH_GLOBAL: u32 = 1;

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use urchin_abi::{ur_device_info_t, ur_kernel_cache_config_t};
 
+use super::constants::CAPTURE_MODE_RELAXED;
 use super::status::{self, Status};
 use urchin_hal::Result;
 use urchin_hal::backend::{Allocation, DeviceValue};
@@ -54,6 +55,8 @@ calls! {
     query_stream(Handle);
     synchronize_stream(Handle);
     stream_wait_event(Handle, Handle, u32);
+    stream_capture_state(Handle, *mut i32);
+    exchange_capture_mode(*mut i32);
     create_event(*mut Handle, u32);
     destroy_event(Handle);
     record_event(Handle, Handle);
@@ -72,6 +75,23 @@ calls! {
     instantiate_graph(*mut Handle, Handle, u64);
     launch_graph(Handle, Handle);
     destroy_executable_graph(Handle);
+}
+
+impl Calls {
+    /// Runs `work` with this thread's capture mode relaxed. Otherwise an allocation, a free, a query
+    /// or a wait on any thread spoils a stream capture that the application began in global mode.
+    #[inline]
+    pub fn beside_captures<T>(&self, work: impl FnOnce() -> T) -> T {
+        let mut mode = CAPTURE_MODE_RELAXED;
+        // SAFETY: the mode is writable, and one that the driver knows.
+        let is_relaxed = unsafe { (self.exchange_capture_mode)(&mut mode) } == status::SUCCESS;
+        let outcome = work();
+        if is_relaxed {
+            // SAFETY: the mode is writable, and came from the driver.
+            unsafe { (self.exchange_capture_mode)(&mut mode) };
+        }
+        outcome
+    }
 }
 
 /// What is the same for all of a vendor's devices.
@@ -166,6 +186,15 @@ impl Code {
     pub fn terminated(&self) -> &[u8] {
         &self.bytes
     }
+}
+
+/// What a program's image says of a kernel's name.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Declared {
+    Unknown,
+    Absent,
+    /// It has a kernel of that name, with this many parameters.
+    Parameters(usize),
 }
 
 /// `count` elements of 1, 2 or 4 bytes, at an address aligned to them.
@@ -306,8 +335,14 @@ pub trait Driver: Send + Sync + Sized + 'static {
     /// A function's name and its module, each where the driver tells it.
     unsafe fn identify(&self, function: Handle) -> Result<(Option<String>, Option<Handle>)>;
 
+    /// What the image says of a kernel. It saves the driver calls that are bound to fail, each of
+    /// which a sanitizer reports.
+    fn declared(&self, _code: &Code, _kernel: &str) -> Declared {
+        Declared::Unknown
+    }
+
     /// `None` where the driver cannot tell.
-    unsafe fn parameter_sizes(&self, _function: Handle) -> Result<Option<Vec<usize>>> {
+    unsafe fn parameter_sizes(&self, _function: Handle, _: Declared) -> Result<Option<Vec<usize>>> {
         Ok(None)
     }
 

@@ -11,7 +11,7 @@ use super::lowering::Lowering;
 use super::on_device::OnDevice;
 use super::parameters::{self, Signature};
 use super::translated::TranslatedKernel;
-use super::{Code, Dispatch, Driver, Handle, group_size, status, text};
+use super::{Code, Declared, Dispatch, Driver, Handle, group_size, status, text};
 use urchin_hal::backend::{Arguments, Kernel, KernelInfo, Launch, LaunchShape, downcast};
 use urchin_hal::{Result, bail, ensure};
 
@@ -68,6 +68,7 @@ impl Function {
         lowering: &Lowering<D>,
         handle: Handle,
         parameters: Option<&Vec<usize>>,
+        declared: Declared,
     ) -> Result<Self> {
         let (on_device, limits) = (lowering.on_device, &lowering.device.launch);
         // SAFETY: the function is live.
@@ -79,7 +80,7 @@ impl Function {
             })?;
             let parameters = match parameters {
                 Some(known) => Some(known.clone()),
-                None => on_device.with(|driver| driver.parameter_sizes(handle))?,
+                None => on_device.with(|driver| driver.parameter_sizes(handle, declared))?,
             };
             let max_group_size = attribute(on_device, handle, MAX_THREADS_PER_BLOCK)?;
             Ok(Self { handle, parameters, max_group_size, static_local_memory })
@@ -98,10 +99,15 @@ impl Function {
             Some(kernels) if !kernels.contains_key(name) => return Ok(None),
             kernels => kernels.and_then(|kernels| kernels.get(name)),
         };
+        let driver = lowering.on_device.driver;
+        let declared = code.map_or(Declared::Unknown, |code| driver.declared(code, name));
+        if declared == Declared::Absent && name.ends_with(WITH_OFFSET) {
+            return Ok(None);
+        }
         // SAFETY: the module is loaded, so a function found in it is live.
         unsafe {
             match lowering.on_device.function(module, &CString::new(name).unwrap_or_default()) {
-                Ok(handle) => Self::new(lowering, handle, parameters).map(Some),
+                Ok(handle) => Self::new(lowering, handle, parameters, declared).map(Some),
                 Err(error) if error.driver_code() == status::NOT_FOUND => Ok(None),
                 Err(error) => Err(error),
             }
@@ -139,7 +145,7 @@ impl<D: Driver> GpuKernel<D> {
         // SAFETY: the function stays live, and so does its module.
         unsafe {
             let (name, module) = lowering.on_device.with(|driver| driver.identify(handle))?;
-            let plain = Function::new(lowering, handle, None)?;
+            let plain = Function::new(lowering, handle, None, Declared::Unknown)?;
             Ok((Self::new(lowering, plain, name.unwrap_or_default(), module, None)?, module))
         }
     }

@@ -24,6 +24,6 @@ mod translated;
 
 pub use device::discover;
 pub use driver::{
-    Architecture, Attribute, Calls, Code, Command, Dispatch, Driver, Handle, Place, Vendor,
-    WordFill, list, text, text_at,
+    Architecture, Attribute, Calls, Code, Command, Declared, Dispatch, Driver, Handle, Place,
+    Vendor, WordFill, list, text, text_at,
 };

@@ -3,14 +3,17 @@
 use std::sync::Arc;
 
 use parking_lot::Mutex;
-use urchin_abi::{UR_RESULT_ERROR_PROFILING_INFO_NOT_AVAILABLE, ur_native_handle_t};
+use urchin_abi::{
+    UR_RESULT_ERROR_INVALID_OPERATION, UR_RESULT_ERROR_PROFILING_INFO_NOT_AVAILABLE,
+    ur_native_handle_t,
+};
 
 use super::constants::EVENT_DISABLE_TIMING;
 use super::event_clock::{Anchor, EventClock};
 use super::on_device::OnDevice;
-use super::{Driver, Handle};
+use super::{Driver, Handle, status};
 use urchin_hal::backend::{Imported, Marker};
-use urchin_hal::{Result, bail};
+use urchin_hal::{Error, Result, bail};
 
 /// The most idle events kept of each kind.
 const POOL_SIZE: usize = 1024;
@@ -35,9 +38,19 @@ impl<D: Driver> Event<D> {
     /// The stream is live, in this event's context.
     pub unsafe fn record(&self, stream: Handle) -> Result<()> {
         // SAFETY: both handles are live.
-        self.on_device.call("recording an event", |calls| unsafe {
+        self.on_device.enqueue("recording an event", |calls| unsafe {
             (calls.record_event)(self.handle, stream)
         })
+    }
+
+    /// Records the event, and tells if the stream is capturing. Asking afterwards also sees a
+    /// capture that another thread began meanwhile, which the record itself does not harm.
+    ///
+    /// # Safety
+    /// As for `record`.
+    unsafe fn record_and_look(&self, stream: Handle) -> Result<bool> {
+        // SAFETY: the caller vouches for the stream.
+        unsafe { self.record(stream).map(|()| self.on_device.is_capturing(stream)) }
     }
 
     pub fn is_reached(&self) -> Result<bool> {
@@ -91,8 +104,18 @@ impl<D: Driver> Events<D> {
     }
 }
 
+/// The driver would refuse the wait too, and spoil the application's capture.
+pub(super) fn wait_during_capture() -> Error {
+    let cause = "the application is capturing the queue's stream, so it cannot be waited for";
+    Error::new(UR_RESULT_ERROR_INVALID_OPERATION, cause)
+}
+
 pub(super) struct GpuMarker<D: Driver> {
     event: Event<D>,
+    /// The stream that the event was recorded on. Unused for the application's own event.
+    stream: Handle,
+    /// Whether the stream was capturing then. Such an event marks nodes of a graph, not work.
+    is_captured: Mutex<bool>,
     /// What a timed marker's time is measured from.
     anchor: Option<Arc<Anchor<D>>>,
     /// Where the event goes back to, unless it is the application's.
@@ -107,39 +130,69 @@ impl<D: Driver> GpuMarker<D> {
         let idle = events.pool(timed).lock().pop();
         let event = idle.map_or_else(|| Event::new(events.on_device, timed), Ok)?;
         // SAFETY: the caller vouches for the stream.
-        unsafe { event.record(stream) }?;
-        Ok(Self { event, anchor, home: Some(Arc::clone(events)) })
+        let is_captured = Mutex::new(unsafe { event.record_and_look(stream) }?);
+        Ok(Self { event, stream, is_captured, anchor, home: Some(Arc::clone(events)) })
     }
 
     pub fn imported(events: &Events<D>, event: Imported) -> Self {
         let event = Event { on_device: events.on_device, handle: event.handle, owned: event.owned };
-        Self { event, anchor: None, home: None }
+        Self { event, stream: 0, is_captured: Mutex::new(false), anchor: None, home: None }
     }
 
-    pub fn event(&self) -> Handle {
-        self.event.handle
+    /// The event for a stream to wait for. A captured one draws that stream into the capture.
+    pub fn event(&self) -> Result<Handle> {
+        self.marks_work().map(|_| self.event.handle)
+    }
+
+    /// False while the event is part of a capture. Once that has ended, the event is recorded
+    /// again, so that it follows the work that the stream had before the capture.
+    fn marks_work(&self) -> Result<bool> {
+        let mut is_captured = self.is_captured.lock();
+        // SAFETY: a marker does not outlive its stream.
+        unsafe {
+            if *is_captured && !self.event.on_device.is_capturing(self.stream) {
+                *is_captured = self.event.record_and_look(self.stream)?;
+            }
+        }
+        Ok(!*is_captured)
+    }
+
+    /// Queries or waits for the event. `None` while it is part of a capture.
+    fn ask<T>(&self, question: impl Fn(&Event<D>) -> Result<T>) -> Result<Option<T>> {
+        while self.marks_work()? {
+            match question(&self.event) {
+                // A capture ended between the record and the look that followed it.
+                Err(error)
+                    if error.driver_code() == status::CAPTURED_EVENT && self.home.is_some() =>
+                {
+                    *self.is_captured.lock() = true;
+                }
+                answer => return answer.map(Some),
+            }
+        }
+        Ok(None)
     }
 }
 
 impl<D: Driver> Marker for GpuMarker<D> {
     fn is_reached(&self) -> Result<bool> {
-        self.event.is_reached()
+        Ok(self.ask(Event::is_reached)? == Some(true))
     }
 
     fn wait(&self) -> Result<()> {
-        self.event.wait()
+        self.ask(Event::wait)?.ok_or_else(wait_during_capture)
     }
 
     fn time(&self) -> Result<u64> {
         let Some(anchor) = &self.anchor else {
             bail!(UR_RESULT_ERROR_PROFILING_INFO_NOT_AVAILABLE, "the event was not timed");
         };
-        self.event.wait()?;
+        self.wait()?;
         anchor.time_of(&self.event)
     }
 
     fn native(&self) -> Result<ur_native_handle_t> {
-        Ok(self.event.handle)
+        self.event()
     }
 }
 

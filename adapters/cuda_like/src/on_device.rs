@@ -4,6 +4,7 @@ use std::ffi::CStr;
 
 use urchin_abi::UR_RESULT_ERROR_INVALID_KERNEL_NAME;
 
+use super::constants::CAPTURE_STATUS_NONE;
 use super::status::{self, Status};
 use super::{Calls, Driver, Handle, Place};
 use urchin_hal::Result;
@@ -24,13 +25,50 @@ impl<D: Driver> Copy for OnDevice<D> {}
 
 impl<D: Driver> OnDevice<D> {
     #[inline]
-    fn try_with<T>(&self, work: impl FnOnce() -> T) -> Result<T, Status> {
+    fn entered<T>(&self, work: impl FnOnce() -> T) -> Result<T, Status> {
         let previous = self.driver.enter(self.place)?;
         let outcome = work();
         if let Some(previous) = previous {
             self.driver.leave(previous);
         }
         Ok(outcome)
+    }
+
+    #[inline]
+    fn try_with<T>(&self, work: impl FnOnce() -> T) -> Result<T, Status> {
+        self.entered(|| self.driver.calls().beside_captures(work))
+    }
+
+    /// Runs the application's own calls, under the capture mode that the application chose.
+    pub fn lend(&self, calls: impl FnOnce() -> Result<()>) -> Result<()> {
+        self.entered(calls)
+            .unwrap_or_else(|failed| Err(status::error(self.driver, failed, "choosing the device")))
+    }
+
+    /// Makes a call that only appends to a stream, which no capture forbids.
+    #[inline]
+    pub fn enqueue(&self, action: &str, call: impl FnOnce(&Calls) -> Status) -> Result<()> {
+        let status = self.entered(|| call(self.driver.calls())).unwrap_or_else(|failed| failed);
+        self.driver.check(status, action)
+    }
+
+    /// Whether any query of the stream would spoil a capture.
+    ///
+    /// # Safety
+    /// The stream is live.
+    #[inline]
+    pub unsafe fn is_capturing(&self, stream: Handle) -> bool {
+        let mut state = CAPTURE_STATUS_NONE;
+        // SAFETY: the stream is live, and the output is writable.
+        let ask = || unsafe { (self.driver.calls().stream_capture_state)(stream, &mut state) };
+        match self.entered(ask).unwrap_or_else(|failed| failed) {
+            status::SUCCESS => state != CAPTURE_STATUS_NONE,
+            failed => {
+                self.driver.forget(failed);
+                // It is the default stream, and a stream that keeps in order with it is capturing.
+                failed == status::CAPTURE_IMPLICIT
+            }
+        }
     }
 
     pub fn with<T>(&self, work: impl FnOnce(&D) -> Result<T>) -> Result<T> {

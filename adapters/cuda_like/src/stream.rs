@@ -8,7 +8,7 @@ use urchin_abi::*;
 use super::constants::*;
 use super::graph::GpuGraph;
 use super::lowering::Lowering;
-use super::marker::{Events, GpuMarker};
+use super::marker::{Events, GpuMarker, wait_during_capture};
 use super::on_device::OnDevice;
 use super::status::{self, Status};
 use super::{Calls, Command, Dispatch, Driver, Handle, WordFill};
@@ -80,14 +80,14 @@ impl<D: Driver> GpuStream<D> {
         unsafe {
             match command {
                 Command::Fill(fill) => {
-                    on_device.call("a fill", |calls| issue_fill(calls, fill, stream))
+                    on_device.enqueue("a fill", |calls| issue_fill(calls, fill, stream))
                 }
                 Command::Copy { dst, src, size } => {
                     on_device.call("a copy", |_| driver.copy(dst, src, size, stream))
                 }
                 Command::Copy2D(copy) => self.copy_2d(copy),
                 Command::Launch(dispatch) => {
-                    on_device.call("a launch", |_| launch(driver, dispatch, stream))
+                    on_device.enqueue("a launch", |_| launch(driver, dispatch, stream))
                 }
             }
         }
@@ -214,23 +214,38 @@ impl<D: Driver> Stream for GpuStream<D> {
     }
 
     fn wait_for(&self, marker: &dyn Marker) -> Result<()> {
-        let event = downcast::<GpuMarker<D>>(marker)?.event();
+        let event = downcast::<GpuMarker<D>>(marker)?.event()?;
         // SAFETY: both handles are live.
-        self.on_device.call("ordering a stream after an event", |calls| unsafe {
+        self.on_device.enqueue("ordering a stream after an event", |calls| unsafe {
             (calls.stream_wait_event)(self.handle, event, 0)
         })
     }
 
     fn finish(&self) -> Result<()> {
+        if self.is_capturing() {
+            return Err(wait_during_capture());
+        }
         // SAFETY: the stream is live.
         let wait = |calls: &Calls| unsafe { (calls.synchronize_stream)(self.handle) };
         self.on_device.poll("the stream's work", wait).map(drop)
     }
 
     fn is_idle(&self) -> Result<bool> {
+        if self.is_capturing() {
+            return Ok(false);
+        }
         // SAFETY: the stream is live.
         self.on_device
             .poll("the stream's work", |calls| unsafe { (calls.query_stream)(self.handle) })
+    }
+
+    fn is_capturing(&self) -> bool {
+        // SAFETY: the stream is live.
+        unsafe { self.on_device.is_capturing(self.handle) }
+    }
+
+    fn with_device_current(&self, calls: &mut dyn FnMut() -> Result<()>) -> Result<()> {
+        self.on_device.lend(calls)
     }
 
     fn native(&self) -> Result<(ur_native_handle_t, Option<i32>)> {

@@ -33,6 +33,8 @@ pub fn calls(api: &Api) -> Calls {
         query_stream: api.hipStreamQuery,
         synchronize_stream: api.hipStreamSynchronize,
         stream_wait_event: api.hipStreamWaitEvent,
+        stream_capture_state: api.hipStreamIsCapturing,
+        exchange_capture_mode: api.hipThreadExchangeStreamCaptureMode,
         create_event: api.hipEventCreateWithFlags,
         destroy_event: api.hipEventDestroy,
         record_event: api.hipEventRecord,

@@ -59,6 +59,8 @@ driver_functions! {
         fn hipStreamSynchronize(stream: Handle) -> Status;
         fn hipStreamWaitEvent(stream: Handle, event: Handle, flags: u32) -> Status;
         fn hipStreamGetDevice(stream: Handle, device: *mut i32) -> Status;
+        fn hipStreamIsCapturing(stream: Handle, state: *mut i32) -> Status;
+        fn hipThreadExchangeStreamCaptureMode(mode: *mut i32) -> Status;
         fn hipEventCreateWithFlags(event: *mut Handle, flags: u32) -> Status;
         fn hipEventDestroy(event: Handle) -> Status;
         fn hipEventRecord(event: Handle, stream: Handle) -> Status;

@@ -25,6 +25,8 @@ const PRELUDE: &str = r#"
         PROPERTIES_SIZE = sizeof(hipDeviceProp_t),
         STREAM_NON_BLOCKING = hipStreamNonBlocking,
         EVENT_DISABLE_TIMING = hipEventDisableTiming,
+        CAPTURE_STATUS_NONE = hipStreamCaptureStatusNone,
+        CAPTURE_MODE_RELAXED = hipStreamCaptureModeRelaxed,
         HOST_PORTABLE = hipHostMallocPortable,
         HOST_MAPPED = hipHostMallocMapped,
         ATTACH_GLOBAL = hipMemAttachGlobal,
@@ -45,6 +47,8 @@ const PRELUDE: &str = r#"
         DEINITIALIZED = hipErrorDeinitialized,
         NOT_FOUND = hipErrorNotFound,
         NOT_READY = hipErrorNotReady,
+        CAPTURE_IMPLICIT = hipErrorStreamCaptureImplicit,
+        CAPTURED_EVENT = hipErrorCapturedEvent,
         NOT_SUPPORTED = hipErrorNotSupported;"#;
 
 /// All that the backend uses on this major version.
