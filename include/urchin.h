@@ -3092,7 +3092,7 @@ ur_result_t urPlatformGetBackendOption(ur_platform_handle_t hPlatform,
                                        const char **ppPlatformOption);
 
 /**
- * Creates a program for every device of a context: from SPIR-V, or on CUDA from PTX.
+ * Creates a program for every device of a context: from SPIR-V, or on CUDA also from PTX.
  */
 ur_result_t urProgramCreateWithIL(ur_context_handle_t hContext,
                                   const void *pIL,
@@ -3488,6 +3488,16 @@ ur_result_t urEnqueueUSMAdvise(ur_queue_handle_t hQueue,
                                size_t size,
                                ur_usm_advice_flags_t advice,
                                ur_event_handle_t *phEvent);
+
+/**
+ * Hints that pageable memory will be copied often. Copies work the same with and without it.
+ */
+ur_result_t urUSMImportExp(ur_context_handle_t hContext, void *pMem, size_t size);
+
+/**
+ * Takes the hint of `urUSMImportExp` back.
+ */
+ur_result_t urUSMReleaseExp(ur_context_handle_t hContext, void *pMem);
 
 /**
  * Tells the size that virtual and physical memory come in multiples of. With a null `hDevice`, it

@@ -307,6 +307,8 @@ macro_rules! for_each_function {
                 phProgram: *mut ur_program_handle_t);
             urUSMContextMemcpyExp(hContext: ur_context_handle_t, pDst: *mut c_void,
                 pSrc: *const c_void, size: usize);
+            urUSMImportExp(hContext: ur_context_handle_t, pMem: *mut c_void, size: usize);
+            urUSMReleaseExp(hContext: ur_context_handle_t, pMem: *mut c_void);
             urVirtualMemGranularityGetInfo(hContext: ur_context_handle_t,
                 hDevice: ur_device_handle_t, allocationSize: usize,
                 propName: ur_virtual_mem_granularity_info_t, propSize: usize,

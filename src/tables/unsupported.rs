@@ -61,8 +61,8 @@ unsupported! {
     urMemoryExportFreeExportableMemoryExp urProgramDynamicLinkExp urQueueBeginCaptureIntoGraphExp
     urQueueBeginGraphCaptureExp urQueueEndGraphCaptureExp urQueueGetGraphExp urSamplerCreate
     urSamplerCreateWithNativeHandle urSamplerGetInfo urSamplerGetNativeHandle urSamplerRelease
-    urSamplerRetain urUSMHostAllocRegisterExp urUSMHostAllocUnregisterExp urUSMImportExp
+    urSamplerRetain urUSMHostAllocRegisterExp urUSMHostAllocUnregisterExp
     urUSMPitchedAllocExp urUSMPoolCreateExp urUSMPoolDestroyExp urUSMPoolGetDefaultDevicePoolExp
     urUSMPoolGetDevicePoolExp urUSMPoolGetInfoExp urUSMPoolSetDevicePoolExp urUSMPoolSetInfoExp
-    urUSMPoolTrimToExp urUSMReleaseExp
+    urUSMPoolTrimToExp
 }
