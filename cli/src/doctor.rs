@@ -68,9 +68,16 @@ impl Report {
         let fix =
             format!("use a working runtime of oneAPI {}, or a newer Urchin", releases.join(", "));
         let release = self.require(probe::supported_release(&runtime), &fix)?;
-        self.ok(format!(
-            "its release, {release}, is supported, and a fill through its loader works"
-        ));
+        // A later release whose tables have the same sizes passes for the latest known one.
+        match runtime.stamped_release().filter(|&it| Some(it) > runtime::release_number(&release)) {
+            Some([year, minor]) => self.note(
+                format!("its release, {year}.{minor}, is unknown: Urchin takes it for {release}, which may give wrong answers"),
+                &fix,
+            ),
+            None => self.ok(format!(
+                "its release, {release}, is supported, and a fill through its loader works"
+            )),
+        }
         self.check_copies(&runtime, &library);
         self.check_forced_files();
         let fix = "find the adapter at fault with `UR_LOG_LOADER=level:debug`, and remove it";

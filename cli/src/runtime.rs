@@ -1,9 +1,9 @@
 //! Finds a SYCL runtime, and steers its loader.
 
-use std::env;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::{env, fs};
 
 use anyhow::{Context, ensure};
 use urchin_client::own_library;
@@ -64,6 +64,21 @@ impl Runtime {
     pub fn loader(&self) -> PathBuf {
         self.lib.join(LOADER)
     }
+
+    /// The year and minor number that Intel's compiler stamped the loader with, if it built it.
+    pub fn stamped_release(&self) -> Option<[u32; 2]> {
+        let loader = fs::read(self.loader()).ok()?;
+        let (_, version) = loader
+            .split(|&byte| byte == 0)
+            .find_map(|text| str::from_utf8(text).ok()?.split_once("oneAPI DPC++/C++ Compiler "))?;
+        release_number(version)
+    }
+}
+
+/// The year and the minor number that a version starts with.
+pub fn release_number(version: &str) -> Option<[u32; 2]> {
+    let mut numbers = version.split('.').map(|number| number.parse().ok());
+    Some([numbers.next()??, numbers.next()??])
 }
 
 /// Makes the command's SYCL runtime load Urchin and no other adapter.

@@ -1,6 +1,8 @@
 //! `urchin doctor`.
 
-use urchin_testkit::{Run, Sycl, Target};
+use std::fs;
+
+use urchin_testkit::{Run, Sycl, Target, root, scratch};
 
 use super::urchin;
 
@@ -14,6 +16,30 @@ fn finds_the_active_runtime_and_tells_its_release() {
         );
         assert!(report.contains("a fill works on host"), "{report}");
     }
+}
+
+#[test]
+fn warns_of_a_later_release_that_the_handshake_cannot_tell() {
+    let prefix = scratch("doctor-later-release");
+    Sycl::LATEST.install_into(&prefix);
+    let (path, stamp) = (prefix.join("lib/libur_loader.so.0"), b"Compiler 2026.");
+    let mut loader = fs::read(&path).unwrap();
+    for start in 0..loader.len() {
+        if loader[start] == stamp[0] && loader[start..].starts_with(stamp) {
+            loader[start + stamp.len()] = b'9';
+        }
+    }
+    fs::write(path, loader).unwrap();
+    let report = urchin(Target::Host, "doctor --prefix").arg(prefix).succeeds();
+    assert!(report.contains("its release, 2026.9, is unknown"), "{report}");
+}
+
+#[test]
+fn the_wheel_caps_the_runtime_at_the_latest_release() {
+    let [year, minor] = [0, 1].map(|n| Sycl::LATEST.0.split('.').nth(n).unwrap());
+    let (oldest, next) = (&Sycl::ALL[0].0[..6], minor.parse::<u32>().unwrap() + 1);
+    let project = fs::read_to_string(root().join("pyproject.toml")).unwrap();
+    assert!(project.contains(&format!("intel-sycl-rt>={oldest},<{year}.{next}")));
 }
 
 #[test]
