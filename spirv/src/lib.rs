@@ -9,13 +9,22 @@
 
 #![forbid(unsafe_code)]
 
+mod constants;
+mod data;
+mod decorations;
+mod emit;
 mod error;
+mod instruction;
 mod interface;
 pub mod limits;
 mod module;
 mod program;
+mod symbols;
+mod types;
+mod unit;
 
+pub use data::{Data, Global};
 pub use error::{Error, ErrorKind, Result};
 pub use interface::{ENTRY, HostEntry, Kernel, Launch, Options, Parameter, Target};
 pub use module::Module;
-pub use program::{Data, Global, Program};
+pub use program::Program;

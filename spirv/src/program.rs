@@ -1,58 +1,53 @@
+//! Linked modules.
+
+use std::collections::HashMap;
+
+use crate::data::{self, Data, Places};
 use crate::error::bail;
-use crate::{Kernel, Module, Options, Result};
-
-/// A variable in a program's [`Data`].
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Global {
-    pub name: String,
-    /// The name by which the host reads and writes it, where the module gives one.
-    pub host_name: Option<String>,
-    pub offset: usize,
-    pub size: usize,
-}
-
-/// The one block of device memory that holds the globals which a program's kernels share.
-#[derive(Clone, Debug, Default)]
-pub struct Data {
-    /// 0 if there is nothing to allocate.
-    pub size: usize,
-    pub alignment: usize,
-    pub globals: Vec<Global>,
-}
-
-impl Data {
-    /// The start of the block when it lies at `address`. The rest is zero.
-    pub fn initial_bytes(&self, _address: u64) -> Vec<u8> {
-        Vec::new()
-    }
-
-    /// Looks among the host's names first, then the symbols.
-    pub fn global(&self, name: &str) -> Option<&Global> {
-        let by_host = self.globals.iter().find(|global| global.host_name.as_deref() == Some(name));
-        by_host.or_else(|| self.globals.iter().find(|global| global.name == name))
-    }
-}
+use crate::symbols::{Symbol, Symbols};
+use crate::unit::Unit;
+use crate::{Kernel, Module, Options, Result, emit};
 
 /// Linked modules. Threads may translate its kernels at once.
 #[derive(Debug)]
 pub struct Program {
+    pub(crate) symbols: Symbols,
+    pub(crate) places: Places,
     data: Data,
+    kernel_names: Vec<String>,
+    kernels: HashMap<String, Symbol>,
 }
 
 impl Program {
-    pub fn link(_modules: &[Module]) -> Result<Self> {
-        Ok(Self { data: Data::default() })
+    /// An import that no module defines is no error here: it fails the kernels that use it.
+    pub fn link(modules: &[Module]) -> Result<Self> {
+        let symbols = Symbols::new(modules.iter().map(Unit::new).collect::<Result<_>>()?)?;
+        let (data, places) = data::lay_out(&symbols)?;
+        let (mut kernel_names, mut kernels) = (Vec::new(), HashMap::new());
+        for (unit, module) in modules.iter().enumerate() {
+            for &(ref name, id) in &module.index.kernels {
+                // A kernel that is a template's instance may be in several modules.
+                kernels.entry(name.clone()).or_insert_with(|| {
+                    kernel_names.push(name.clone());
+                    Symbol { unit, id }
+                });
+            }
+        }
+        Ok(Self { symbols, places, data, kernel_names, kernels })
     }
 
     pub fn kernel_names(&self) -> impl Iterator<Item = &str> {
-        std::iter::empty()
+        self.kernel_names.iter().map(String::as_str)
     }
 
     pub fn data(&self) -> &Data {
         &self.data
     }
 
-    pub fn translate(&self, name: &str, _options: &Options) -> Result<Kernel> {
-        bail!(NoSuchKernel, "the program has no kernel {name:?}")
+    pub fn translate(&self, name: &str, options: &Options) -> Result<Kernel> {
+        match self.kernels.get(name) {
+            Some(&kernel) => emit::kernel(self, kernel, options),
+            None => bail!(NoSuchKernel, "the program has no kernel {name:?}"),
+        }
     }
 }

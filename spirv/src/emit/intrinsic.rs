@@ -1,0 +1,155 @@
+//! Imports that no module defines: LLVM's intrinsics, which icpx leaves in its modules, and the
+//! end of a failed `assert`.
+
+use spirv::{Op, OpenclStd100Op};
+
+use super::arithmetic::is_in_class;
+use super::function::{Handled, Writer};
+use super::integer::{funnel, high_product, reversed};
+use super::put;
+use super::value::{Lane, Value};
+use crate::Result;
+use crate::error::{bail, ensure};
+use crate::instruction::Instruction;
+
+/// libsycl's fallback defines this too, but only records the failure for a later kernel to fetch.
+const ASSERT: &str = "__devicelib_assert_fail";
+/// The operand of `OpFunctionCall` that is the first argument.
+const FIRST: usize = 3;
+
+pub fn stands_in_for(name: &str, is_defined: bool) -> bool {
+    name == ASSERT || !is_defined && name.starts_with("llvm.")
+}
+
+/// An intrinsic's name without `llvm.` and the types that end it, such as `.i32` or `.v4f32`.
+fn stem(name: &str) -> &str {
+    let is_type = |part: &str| {
+        let rest = part.trim_start_matches(['i', 'f', 'v', 'p', 'b']);
+        rest.starts_with(|first: char| first.is_ascii_digit())
+    };
+    let mut stem = name.strip_prefix("llvm.").unwrap_or(name);
+    while let Some((rest, _)) = stem.rsplit_once('.').filter(|(_, last)| is_type(last)) {
+        stem = rest;
+    }
+    stem
+}
+
+fn same_in_opencl(stem: &str) -> Option<OpenclStd100Op> {
+    use OpenclStd100Op::*;
+    Some(match stem {
+        "uadd.sat" => u_add_sat,
+        "sadd.sat" => s_add_sat,
+        "usub.sat" => u_sub_sat,
+        "ssub.sat" => s_sub_sat,
+        "umax" => u_max,
+        "umin" => u_min,
+        "smax" => s_max,
+        "smin" => s_min,
+        "abs" => s_abs,
+        "ctpop" => popcount,
+        "ctlz" => clz,
+        "cttz" => ctz,
+        "fmuladd" => mad,
+        "maxnum" | "maximumnum" => fmax,
+        "minnum" | "minimumnum" => fmin,
+        "nearbyint" | "roundeven" => rint,
+        "powi" => pown,
+        _ => {
+            let same = [
+                acos, asin, atan, atan2, ceil, copysign, cos, cosh, exp, exp10, exp2, fabs, floor,
+                fma, ldexp, log, log10, log2, pow, rint, round, sin, sinh, sqrt, tan, tanh, trunc,
+            ];
+            return same.into_iter().find(|op| format!("{op:?}") == stem);
+        }
+    })
+}
+
+impl Writer<'_, '_> {
+    pub fn intrinsic(&mut self, name: &str, call: Instruction<'_>) -> Result<()> {
+        if name == ASSERT {
+            let arguments = self.operands(call, FIRST)?;
+            let [text, file, line, function, ..] = &arguments[..] else {
+                bail!(Invalid, "{ASSERT} has too few arguments");
+            };
+            self.kernel.uses.assert = true;
+            put!(
+                self.body,
+                "spv_assert_fail(k, (char *){text}, (char *){file}, {line}, (char *){function});"
+            );
+            return Ok(());
+        }
+        let is_handled = match same_in_opencl(stem(name)) {
+            Some(op) => self.opencl(op, call, FIRST).map(|()| true)?,
+            None => self.llvm_only(stem(name), call)?,
+        };
+        ensure!(is_handled, Unsupported, "an OpFunctionCall of {name:?} is not supported");
+        Ok(())
+    }
+
+    fn llvm_only(&mut self, stem: &str, call: Instruction<'_>) -> Handled {
+        let is_signed = stem.starts_with('s');
+        let sign = |lane: &Lane| format!("({} < 0)", lane.signed());
+        match stem {
+            "assume" | "donothing" | "sideeffect" | "experimental.noalias.scope.decl" => Ok(true),
+            "trap" => {
+                self.kernel.uses.assert = true;
+                put!(self.body, "spv_trap(k);");
+                Ok(true)
+            }
+            "bitreverse" => self.compute(call, FIRST, |[a]| reversed(a)),
+            "bswap" => self.compute(call, FIRST, |[a]| {
+                format!("spv_reverse_bytes({a}) >> {}", 64 - a.scalar.bits())
+            }),
+            "fshl" => self.compute(call, FIRST, |[a, b, by]| {
+                funnel(a, b, &format!("{by} % {}u", a.scalar.bits()))
+            }),
+            "fshr" => self.compute(call, FIRST, |[a, b, by]| {
+                let (bits, by) = (a.scalar.bits(), format!("{by} % {}u", a.scalar.bits()));
+                format!("{by} ? {} : {b}", funnel(a, b, &format!("{bits} - {by}")))
+            }),
+            "scmp" | "ucmp" => self.compute(call, FIRST, |[a, b]| {
+                format!(
+                    "(i64)({0} > {1}) - ({0} < {1})",
+                    a.integer(is_signed),
+                    b.integer(is_signed)
+                )
+            }),
+            "maximum" | "minimum" => self
+                .compute(call, FIRST, |[a, b]| format!("spv_{stem}({}, {})", a.real(), b.real())),
+            "is.fpclass" => {
+                let Some(classes) = self.operand(call, FIRST + 1)?.number() else {
+                    return Ok(false);
+                };
+                self.compute(call, FIRST, |[a]| is_in_class(a, classes))
+            }
+            "uadd.with.overflow" => {
+                self.pair(call, FIRST, Op::IAdd, |sum, a, _| format!("{sum} < {a}"))
+            }
+            "usub.with.overflow" => {
+                self.pair(call, FIRST, Op::ISub, |_, a, b| format!("{a} < {b}"))
+            }
+            "sadd.with.overflow" => self.pair(call, FIRST, Op::IAdd, |sum, a, b| {
+                format!("{0} == {1} && {0} != {2}", sign(a), sign(b), sign(sum))
+            }),
+            "ssub.with.overflow" => self.pair(call, FIRST, Op::ISub, |difference, a, b| {
+                format!("{0} != {1} && {0} != {2}", sign(a), sign(b), sign(difference))
+            }),
+            "umul.with.overflow" | "smul.with.overflow" => {
+                self.pair(call, FIRST, Op::IMul, |low, a, b| {
+                    let extension =
+                        if is_signed { format!("0ull - {}", sign(low)) } else { "0".into() };
+                    let high = a.scalar.narrow(&high_product(a, b, is_signed));
+                    format!("{high} != {}", a.scalar.narrow(&extension))
+                })
+            }
+            "memmove" | "memcpy" | "memset" => {
+                let arguments: Vec<Value> = self.operands(call, FIRST)?;
+                let [to, from, size, ..] = &arguments[..] else { return Ok(false) };
+                let name = if stem == "memset" { "spv_set" } else { "spv_move" };
+                put!(self.body, "{name}({to}, {from}, {size});");
+                Ok(true)
+            }
+            _ => Ok(false),
+        }
+    }
+}
