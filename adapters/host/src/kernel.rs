@@ -9,7 +9,7 @@ use urchin_hal::backend::{Arguments, Kernel, KernelInfo, LaunchShape};
 use urchin_hal::{Error, Result, bail, ensure};
 use urchin_jit::{KernelSource, Signature};
 use urchin_spirv::Launch;
-use urchin_transfer::cpu::team::{self, Dealing};
+use urchin_transfer::cpu::team::{Dealing, FOR_KERNELS};
 
 use crate::library::KernelLibrary;
 use crate::scratch::Scratch;
@@ -63,7 +63,7 @@ impl HostKernel {
             };
             match parts {
                 1 => run_part(0),
-                _ => team::run(parts as usize, Dealing::InShares, &run_part),
+                _ => FOR_KERNELS.run(parts as usize, Dealing::InShares, &run_part),
             }
             failure.into_inner().map_or(Ok(()), Err)
         })

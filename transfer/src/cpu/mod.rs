@@ -20,7 +20,7 @@ pub(crate) use lines::{LINE, Stores};
 pub use pages::{HUGE_PAGE, ask_for_huge_pages};
 pub(crate) use parts::{COARSE, Parts};
 use parts::{FEW, FINE};
-use team::Dealing;
+use team::{Dealing, FOR_TRANSFERS};
 
 use urchin_hal::memory::{Location, MemoryKind, Rows};
 use urchin_hal::transfer::{Fill, RectCopy};
@@ -50,7 +50,7 @@ unsafe fn fill_in_parts(fill: &Fill<'_>, parts: Parts) {
     // Parts that read the same piece of a long pattern follow each other, while it is in the cache.
     let stride = parts.in_bytes(pattern.len());
     let repeats = parts.count().div_ceil(stride);
-    team::run(repeats * stride, Dealing::InShares, &|turn| {
+    FOR_TRANSFERS.run(repeats * stride, Dealing::InShares, &|turn| {
         let index = turn % repeats * stride + turn / repeats;
         if index >= parts.count() {
             return;
@@ -138,7 +138,7 @@ pub fn prefetch_to_write(address: usize, size: usize) {
 /// Wakes the threads that will unpack the copy `whole`, while its first chunk is on its way.
 pub fn rouse_for(whole: &RectCopy) {
     if Parts::pay(whole.width, whole.height) {
-        team::run(COARSE, Dealing::InOrder, &|_| {});
+        FOR_TRANSFERS.run(COARSE, Dealing::InOrder, &|_| {});
     }
 }
 
@@ -178,7 +178,7 @@ unsafe fn copy_with(
         return unsafe { rows::copy(Isa::best(), stores, copy) };
     }
     let parts = Parts::of(width, height, count);
-    team::run(parts.count(), dealing, &|index| {
+    FOR_TRANSFERS.run(parts.count(), dealing, &|index| {
         let (row, column, width, height) = parts.get(index);
         let part = RectCopy { dst: dst.at(row, column), src: src.at(row, column), width, height };
         // SAFETY: the part lies in the caller's rows.
