@@ -19,7 +19,6 @@ use crate::device::Device;
 use crate::error::{call, create};
 use crate::graph::Graph;
 use crate::info::info;
-use crate::kept_pointers::OwnMemory;
 use crate::kernel::Kernel;
 use crate::marker::Marker;
 use crate::object::{Counted, Object};
@@ -36,7 +35,6 @@ pub struct Shared {
     pub driver: &'static Driver,
     pub programs: Programs,
     pub foreign: ForeignBuffers,
-    pub memory: OwnMemory,
     // Declared after the programs, so that it is released after them.
     object: Object<cl_context>,
     /// Not empty.
@@ -59,8 +57,8 @@ impl Context {
     ) -> Result<Self> {
         let code = UR_RESULT_ERROR_INVALID_CONTEXT;
         ensure!(!devices.is_empty(), code, "the OpenCL context has no device with USM");
-        let (programs, foreign, memory) = Default::default();
-        Ok(Self(Arc::new(Shared { driver, programs, foreign, memory, object, devices })))
+        let (programs, foreign) = Default::default();
+        Ok(Self(Arc::new(Shared { driver, programs, foreign, object, devices })))
     }
 
     pub fn raw(&self) -> cl_context {
@@ -168,7 +166,6 @@ impl backend::Context for Context {
         if owner.is(CL_DEVICE_TYPE_CPU) {
             cpu::ask_for_huge_pages(address as usize, size);
         }
-        self.memory.add(address as usize, size);
         Ok(address as usize)
     }
 
@@ -177,7 +174,6 @@ impl backend::Context for Context {
     }
 
     unsafe fn free(&self, address: usize, _request: AllocationRequest<'_>) -> Result<()> {
-        self.memory.remove(address);
         // SAFETY: the caller vouches that it is ours and idle, so the free need not wait.
         unsafe { call!(self.driver.usm, clMemFreeINTEL(self.raw(), address as *mut c_void)) }
     }

@@ -194,18 +194,20 @@ impl Device {
 }
 
 fn partition_properties(partition: &Partition) -> Vec<isize> {
-    let properties = match partition {
-        Partition::Equally(units) => vec![CL_DEVICE_PARTITION_EQUALLY, *units],
+    let mut properties = match partition {
+        Partition::Equally(units) => vec![CL_DEVICE_PARTITION_EQUALLY, *units as isize],
         Partition::ByCounts(counts) => {
+            let counts = counts.iter().map(|&count| count as isize);
             let end = CL_DEVICE_PARTITION_BY_COUNTS_LIST_END;
-            [&[CL_DEVICE_PARTITION_BY_COUNTS], counts.as_slice(), &[end]].concat()
+            [CL_DEVICE_PARTITION_BY_COUNTS].into_iter().chain(counts).chain([end]).collect()
         }
         // UR numbers the domains as OpenCL does.
         Partition::ByAffinityDomain(domain) => {
-            vec![CL_DEVICE_PARTITION_BY_AFFINITY_DOMAIN, *domain]
+            vec![CL_DEVICE_PARTITION_BY_AFFINITY_DOMAIN, *domain as isize]
         }
     };
-    properties.into_iter().map(|value| value as isize).chain([0]).collect()
+    properties.push(0);
+    properties
 }
 
 impl backend::Device for Device {

@@ -13,7 +13,6 @@ use crate::context::Context;
 use crate::device::Device;
 use crate::error::{call, create};
 use crate::info::info;
-use crate::kept_pointers::KeptPointers;
 use crate::object::Object;
 use crate::stream::Slot;
 use crate::sys::*;
@@ -88,30 +87,24 @@ pub fn linear_shape(groups: usize, group_size: usize) -> LaunchShape {
 }
 
 pub struct Kernel {
-    state: Mutex<State>,
+    /// Arguments live in the kernel, so it is locked from its first argument to its launch.
+    object: Mutex<Object<cl_kernel>>,
     context: Context,
     device: Device,
     info: KernelInfo,
-}
-
-struct State {
-    object: Object<cl_kernel>,
-    kept: KeptPointers,
 }
 
 impl Kernel {
     pub fn new(context: &Context, device: &Device, object: Object<cl_kernel>) -> Result<Self> {
         allow_indirect_access(&object, device)?;
         let info = describe(&object, device)?;
-        let kept = KeptPointers::new(info.argument_count.unwrap_or(0));
-        let state = Mutex::new(State { object, kept });
-        Ok(Self { state, context: context.clone(), device: device.clone(), info })
+        let object = Mutex::new(object);
+        Ok(Self { object, context: context.clone(), device: device.clone(), info })
     }
 
     pub fn foreign(context: &Context, device: &Device, object: Object<cl_kernel>) -> Result<Self> {
         let mut kernel = Self::new(context, device, object)?;
         kernel.info.is_left_to_driver = true;
-        kernel.state.get_mut().kept = KeptPointers::default();
         Ok(kernel)
     }
 
@@ -124,17 +117,17 @@ impl Kernel {
         shape: &LaunchShape,
         arguments: &Arguments,
     ) -> Result<()> {
-        let state = &mut *self.state.lock();
-        self.prepare(state, shape, arguments)?;
+        let object = self.object.lock();
+        self.prepare(&object, shape, arguments)?;
         // SAFETY: the caller vouches for the memory.
-        unsafe { state.object.enqueue(slot, shape) }
+        unsafe { object.enqueue(slot, shape) }
     }
 
     /// Checks a launch and sets its arguments, whose sizes the driver checks.
     #[inline(always)]
     fn prepare(
         &self,
-        State { object, kept }: &mut State,
+        object: &Object<cl_kernel>,
         shape: &LaunchShape,
         arguments: &Arguments,
     ) -> Result<()> {
@@ -147,8 +140,7 @@ impl Kernel {
             check_32_bit_fields(shape)?;
         }
         bind(&self.info, arguments, self.device.local_memory, |index, argument| {
-            let set = || object.set_argument(&self.context, index, argument);
-            kept.set(&self.context.memory, index, argument, set)
+            object.set_argument(&self.context, index, argument)
         })
     }
 }
@@ -226,11 +218,11 @@ impl backend::Kernel for Kernel {
     }
 
     fn check(&self, shape: &LaunchShape, arguments: &Arguments) -> Result<()> {
-        self.prepare(&mut self.state.lock(), shape, arguments)
+        self.prepare(&self.object.lock(), shape, arguments)
     }
 
     fn snapshot(&self) -> Result<Box<dyn backend::Kernel>> {
-        let object = &self.state.lock().object;
+        let object = self.object.lock();
         let api = object.api;
         // SAFETY: the lock keeps launches off the kernel, and the new reference is ours.
         let copy = unsafe { Object::adopt(api, create!(api, clCloneKernel(object.raw()))?) };
@@ -255,8 +247,6 @@ impl backend::Kernel for Kernel {
     }
 
     fn native(&self) -> Result<ur_native_handle_t> {
-        let mut state = self.state.lock();
-        state.kept = KeptPointers::default();
-        Ok(state.object.native())
+        Ok(self.object.lock().native())
     }
 }

@@ -3,13 +3,11 @@
 mod alias;
 mod buffer;
 mod builtin;
-mod burst;
 mod context;
 mod device;
 mod error;
 mod graph;
 mod info;
-mod kept_pointers;
 mod kernel;
 mod marker;
 mod object;

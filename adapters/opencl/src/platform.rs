@@ -164,7 +164,7 @@ impl backend::Platform for Platform {
         devices: &[Arc<dyn backend::Device>],
     ) -> Result<Arc<dyn backend::Context>> {
         let (api, devices) = (self.driver.api, handles(devices)?);
-        let properties = [CL_CONTEXT_PLATFORM as isize, self.raw.0 as isize, 0];
+        let properties = [CL_CONTEXT_PLATFORM, self.raw.0 as isize, 0];
         let (count, list) = (devices.len() as u32, devices.as_ptr());
         // SAFETY: the properties end in 0, the devices are live, and the new reference is ours.
         let context = unsafe {

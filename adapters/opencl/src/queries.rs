@@ -218,7 +218,7 @@ fn compound(device: &Device, query: ur_device_info_t) -> Result<Option<DeviceVal
                 CL_DEVICE_PARTITION_BY_COUNTS,
                 CL_DEVICE_PARTITION_BY_AFFINITY_DOMAIN,
             ]
-            .map(u64::from);
+            .map(|kind| kind as u64);
             let mut kinds = device.object.info(CL_DEVICE_PARTITION_PROPERTIES).list()?;
             kinds.retain(|kind| shared_with_ur.contains(kind));
             List(kinds)
@@ -228,7 +228,7 @@ fn compound(device: &Device, query: ur_device_info_t) -> Result<Option<DeviceVal
             List(uuid.map(u64::from).to_vec())
         }
         UR_DEVICE_INFO_PCI_ADDRESS if device.has("cl_khr_pci_bus_info") => {
-            let cl_device_pci_bus_info_khr { pci_domain, pci_bus, pci_device, pci_function } =
+            let [pci_domain, pci_bus, pci_device, pci_function]: [u32; 4] =
                 device.object.info(CL_DEVICE_PCI_BUS_INFO_KHR).value()?;
             Text(format!("{pci_domain:04x}:{pci_bus:02x}:{pci_device:02x}.{pci_function:x}"))
         }

@@ -11,7 +11,6 @@ use urchin_abi::ur_native_handle_t;
 use urchin_hal::backend::{self, Launch, Priority, StreamOptions, Work, downcast};
 use urchin_hal::{Result, clock};
 
-use crate::burst::Burst;
 use crate::context::Context;
 use crate::device::Device;
 use crate::error::{call, check, failure};
@@ -63,7 +62,6 @@ struct State {
     /// The application's events that were waited for. `clFinish` does not tell if one failed.
     fallible: Vec<Event>,
     tail: Tail,
-    burst: Burst,
     /// Counts commands, so that `finish` can tell whether more came while it waited.
     commands: u64,
     wants_event: bool,
@@ -113,7 +111,7 @@ impl Stream {
         };
         let mut properties = vec![CL_QUEUE_PROPERTIES.into(), flags];
         if let Some(priority) = priority.filter(|_| device.has("cl_khr_priority_hints")) {
-            properties.extend([CL_QUEUE_PRIORITY_KHR, priority]);
+            properties.extend([CL_QUEUE_PRIORITY_KHR, priority.into()]);
         }
         properties.push(0);
         Self::new(context, device, context.create_queue(device.raw(), &properties)?, false)
@@ -129,7 +127,6 @@ impl Stream {
             waits: Waits::default(),
             fallible: Vec::new(),
             tail: Tail::Done,
-            burst: Burst::new(device),
             commands: 0,
             wants_event: false,
             is_exposed,
@@ -151,9 +148,7 @@ impl Stream {
             barrier(self.queue.api, Slot::plain(self.queue.raw()))?;
         }
         let mut raw = cl_event::default();
-        // The application can wait for an exposed queue unseen, which would not end a burst.
-        let is_in_burst = state.burst.wants_event() && !state.is_exposed;
-        let event = if wants_event || is_in_burst { &raw mut raw } else { null_mut() };
+        let event = if wants_event { &raw mut raw } else { null_mut() };
         command(
             &mut state.transfers,
             Slot { queue: self.queue.raw(), waits: &state.waits.list, event },
@@ -164,13 +159,7 @@ impl Stream {
         state.commands += 1;
         // SAFETY: the command made the event, with one reference.
         let event = (raw.0 != 0).then(|| unsafe { Event::adopt(self.queue.api, raw) });
-        if wants_event {
-            state.burst.end();
-            state.tail = event.map_or(Tail::Unmarked, Tail::Event);
-        } else {
-            state.burst.add(event);
-            state.tail = Tail::Unmarked;
-        }
+        state.tail = event.map_or(Tail::Unmarked, Tail::Event);
         Ok(())
     }
 
@@ -316,7 +305,6 @@ impl backend::Stream for Stream {
         let (commands, fallible) = {
             let state = &mut *self.state.lock();
             self.issue_waits(state)?;
-            state.burst.end();
             (state.commands, std::mem::take(&mut state.fallible))
         };
         // SAFETY: this reference keeps the queue alive.
@@ -355,7 +343,6 @@ impl backend::Stream for Stream {
     fn native(&self) -> Result<(ur_native_handle_t, Option<i32>)> {
         let state = &mut *self.state.lock();
         state.is_exposed = true;
-        state.burst.end();
         self.issue_waits(state)?;
         Ok((self.queue.native(), None))
     }

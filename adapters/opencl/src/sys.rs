@@ -1,11 +1,13 @@
 //! The part of OpenCL's C interface that this backend calls.
+//!
+//! Constants and structures are those of `opencl-sys`. Its functions need the loader at link time,
+//! and its handles are all one pointer type that cannot be sent to another thread, so those two are
+//! declared here.
 #![allow(non_camel_case_types, clippy::type_complexity)]
-
-mod constants;
 
 use std::ffi::{c_char, c_void};
 
-pub use constants::*;
+pub use opencl_sys::*;
 
 macro_rules! handles {
     ($($name:ident),*) => {$(
@@ -26,18 +28,6 @@ handles!(
     cl_program,
     cl_kernel
 );
-
-urchin_hal::driver_structs! {
-    STRUCTS;
-    #[derive(Default)]
-    struct cl_device_pci_bus_info_khr {
-        pci_domain: u32,
-        pci_bus: u32,
-        pci_device: u32,
-        pci_function: u32,
-    }
-    struct cl_buffer_region { origin: usize, size: usize }
-}
 
 urchin_hal::driver_functions! {
     /// What the ICD loader exports.
