@@ -8,6 +8,7 @@ use std::{env, fs};
 use anyhow::{Context, Result, ensure};
 use indicatif::{ProgressBar, ProgressStyle};
 use urchin_bench::{Bench, Peer, Report, Row, Selection, Setup};
+use urchin_transfer::executor::WAIT_VARIABLE;
 
 use crate::backend::Backend;
 use crate::output::Format;
@@ -62,15 +63,18 @@ pub struct Arguments {
     ])]
     from: Option<PathBuf>,
     /// The child of a row that times a new process.
-    #[arg(long, hide = true)]
-    first_fill: Option<usize>,
+    #[arg(long, hide = true, num_args = 2, value_names = ["PATTERN", "SIZE"])]
+    first_fill: Vec<usize>,
 }
 
 pub fn run(arguments: &Arguments, format: Format) -> Result<ExitCode> {
-    if let Some(pattern) = arguments.first_fill {
-        println!("{}", urchin_bench::first_fill(arguments.beside.first(), pattern)?);
+    if let [pattern, size] = arguments.first_fill[..] {
+        println!("{}", urchin_bench::first_fill(arguments.beside.first(), pattern, size)?);
         return Ok(ExitCode::SUCCESS);
     }
+    // The rows measure the routes that a process takes once Urchin's kernels are loaded.
+    // SAFETY: no other thread has started.
+    unsafe { env::set_var(WAIT_VARIABLE, "1") };
     if let Some(folder) = &arguments.output {
         fs::create_dir_all(folder).with_context(|| format!("cannot make {}", folder.display()))?;
     }
@@ -149,9 +153,10 @@ fn measure(bench: &Bench, rows: &[Row], max_size: Option<usize>) -> Result<Repor
     Ok(report)
 }
 
-fn first_fill_command(peer: Option<&Peer>, pattern: usize) -> Result<Command> {
+fn first_fill_command(peer: Option<&Peer>, pattern: usize, size: usize) -> Result<Command> {
     let mut command = Command::new(env::current_exe()?);
-    command.args(["bench", "--first-fill", &pattern.to_string()]);
+    command.args(["bench", "--first-fill", &pattern.to_string(), &size.to_string()]);
+    command.env_remove(WAIT_VARIABLE);
     if let Some(Peer { path, release, .. }) = peer {
         let parts = [path.as_os_str(), "@".as_ref(), release.name.as_ref()];
         command.arg("--beside").arg(OsString::from_iter(parts));

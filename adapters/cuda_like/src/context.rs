@@ -18,9 +18,9 @@ use super::on_device::OnDevice;
 use super::stream::GpuStream;
 use super::{Driver, Place, status};
 use urchin_hal::backend::{
-    Allocation, AllocationRequest, Context, Device, GraphBuilder, Imported, Kernel, Marker,
-    Metadata, Module, NativeBuffer, NativeGraph, ProgramBytes, Stream, StreamOptions, UsmKind,
-    downcast,
+    Allocation, AllocationRequest, Context, Device, GraphBuilder, Imported, Kernel, KernelLoading,
+    Marker, Metadata, Module, NativeBuffer, NativeGraph, ProgramBytes, Stream, StreamOptions,
+    UsmKind, downcast,
 };
 use urchin_hal::{Error, Result, bail, ensure};
 use urchin_jit::TranslatedModule;
@@ -33,10 +33,7 @@ struct Member<D: Driver> {
 
 impl<D: Driver> Member<D> {
     fn new(on_device: OnDevice<D>, device: Arc<GpuDevice<D>>) -> Self {
-        Self {
-            lowering: Arc::new(Lowering::new(on_device, device)),
-            events: Arc::new(Events::new(on_device)),
-        }
+        Self { lowering: Lowering::of(on_device, device), events: Arc::new(Events::new(on_device)) }
     }
 
     fn on_device(&self) -> OnDevice<D> {
@@ -145,6 +142,10 @@ impl<D: Driver> Context for GpuContext<D> {
     ) -> Result<Box<dyn Stream>> {
         let Member { lowering, events } = self.member(device)?;
         Ok(Box::new(GpuStream::create(lowering, events, options)?))
+    }
+
+    fn own_kernel_loading(&self) -> KernelLoading {
+        if D::COMPILES_OWN_KERNELS { KernelLoading::CompiledEarly } else { KernelLoading::AtOnce }
     }
 
     fn load_own_kernels(&self, device: &dyn Device) -> Result<()> {

@@ -1,7 +1,7 @@
 //! The platform and its devices.
 
 use std::any::Any;
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, OnceLock, Weak};
 
 use parking_lot::Mutex;
 use urchin_abi::{
@@ -10,6 +10,7 @@ use urchin_abi::{
 };
 
 use super::context::GpuContext;
+use super::lowering::Lowering;
 use super::on_device::OnDevice;
 use super::status::Status;
 use super::{Architecture, Attribute, Calls, Driver, Handle, Place, queries};
@@ -149,6 +150,8 @@ pub(super) struct GpuDevice<D: Driver> {
     /// Kept until the process ends, as the vendor's own runtime does: making it again is slow.
     primary: Mutex<Option<Handle>>,
     compiler: OnceLock<Result<Arc<dyn Compiler>>>,
+    /// By the driver's context.
+    pub(super) lowerings: Mutex<Vec<(Handle, Weak<Lowering<D>>)>>,
 }
 
 fn attribute<D: Driver>(driver: &D, device: i32, attribute: Attribute) -> Result<u64> {
@@ -185,6 +188,7 @@ impl<D: Driver> GpuDevice<D> {
             max_pitch: size(MaxPitch)?,
             primary: Mutex::new(None),
             compiler: OnceLock::new(),
+            lowerings: Mutex::default(),
         })
     }
 

@@ -236,6 +236,8 @@ pub enum Command<'a> {
 #[allow(clippy::missing_safety_doc)]
 pub trait Driver: Send + Sync + Sized + 'static {
     const VENDOR: Vendor;
+    /// Whether [`own_kernels`](Self::own_kernels) runs a compiler.
+    const COMPILES_OWN_KERNELS: bool = false;
 
     fn calls(&self) -> &Calls;
 

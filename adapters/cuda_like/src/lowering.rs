@@ -1,4 +1,4 @@
-//! Work as the driver's commands, with Urchin's kernels loaded when one is first needed.
+//! Work as the driver's commands, and Urchin's own kernels.
 
 use std::ffi::{CString, c_void};
 use std::sync::{Arc, OnceLock};
@@ -30,8 +30,19 @@ pub(super) struct Lowering<D: Driver> {
 }
 
 impl<D: Driver> Lowering<D> {
-    pub fn new(on_device: OnDevice<D>, device: Arc<GpuDevice<D>>) -> Self {
-        Self { on_device, device, kernels: OnceLock::new(), loading: Mutex::new(()) }
+    /// All of Urchin's contexts over one context of the driver's share it. A load or an unload of
+    /// the kernels waits for running ones, so only the first loads, and only the last unloads.
+    pub fn of(on_device: OnDevice<D>, device: Arc<GpuDevice<D>>) -> Arc<Self> {
+        let mut known = device.lowerings.lock();
+        known.retain(|(_, lowering)| lowering.strong_count() > 0);
+        let context = on_device.place.context;
+        let shared = known.iter().find(|(of, _)| *of == context).and_then(|(_, it)| it.upgrade());
+        shared.unwrap_or_else(|| {
+            let (device, kernels, loading) = (Arc::clone(&device), OnceLock::new(), Mutex::new(()));
+            let lowering = Arc::new(Self { on_device, device, kernels, loading });
+            known.push((context, Arc::downgrade(&lowering)));
+            lowering
+        })
     }
 
     /// Passes the command for a step or a launch to `issue`, while its parameters live.
@@ -106,6 +117,7 @@ impl<D: Driver> Lowering<D> {
             log::debug!("loading Urchin's kernels: {log}");
         }
         let module = Loaded { on_device, handle: handle?, owned: true };
+        // CUDA loads a module's functions lazily, but does load one when it is asked for by name.
         let functions = kernels::NAMES.iter().map(|&name| {
             // SAFETY: the module was just loaded.
             unsafe { on_device.function(module.handle, &CString::new(name).unwrap_or_default()) }

@@ -167,6 +167,7 @@ impl Hip {
 }
 
 impl Driver for Hip {
+    const COMPILES_OWN_KERNELS: bool = true;
     const VENDOR: Vendor = Vendor {
         api: "HIP",
         platform: "AMD HIP BACKEND",

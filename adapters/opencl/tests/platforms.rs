@@ -55,6 +55,25 @@ fn an_odd_fill_and_a_2d_copy_take_one_launch() {
     }
 }
 
+/// The process ends right after the fill, with the compiler still at work.
+#[test]
+fn a_first_fill_neither_waits_for_the_compiler_nor_crashes_it_at_exit() {
+    for target in [Target::IntelOpenCl, Target::Pocl] {
+        let mut fill = target.command(cli());
+        fill.env_remove("URCHIN_WAIT_FOR_KERNELS").env("URCHIN_LOG", "debug");
+        let log = fill.args(["bench", "--first-fill", "4", "4194304"]).finish().success().stderr;
+        assert!(log.contains("cpu-fill: 4194304") && log.contains("kernels are loaded"), "{log}");
+    }
+}
+
+#[test]
+fn transfers_are_exact_while_the_kernels_are_being_compiled() {
+    let mut conform = Target::SimOpenClGpu.command(cli());
+    conform.env("URCHIN_WAIT_FOR_KERNELS", "0");
+    let report = conform.args(["conform", "report/", "--skip", "huge/"]).succeeds();
+    assert!(report.contains(" 0 failed") && !report.contains("\n0 passed"), "{report}");
+}
+
 #[test]
 fn fills_do_without_kernels_that_the_compiler_refuses() {
     let log = scratch("refused-kernels").join("log");

@@ -60,11 +60,12 @@ pub fn rows((class, memory): (Class, usize), selection: &Selection) -> Vec<Row> 
         Class::Gpu => [gpu_fills(scale), gpu_copies(scale), gpu_commands(scale)].concat(),
     };
     let first_fills = [(1, true), (1, false), (3, false)];
-    rows.extend(
-        first_fills.map(|(pattern, from_start)| {
-            Row::new("process", Work::FirstFill { pattern, from_start })
-        }),
-    );
+    rows.extend(first_fills.map(|(pattern, from_start)| {
+        Row::new("process", Work::FirstFill { pattern, size: 4096 * pattern, from_start })
+    }));
+    // On a CPU's OpenCL this fill has a use for Urchin's kernels, and must not wait for their compiler.
+    let first_large = Work::FirstFill { pattern: 4, size: 4 * MIB, from_start: false };
+    rows.push(Row::new("process", first_large).must(Time(2.0, Peers)));
     rows.extend(selection.stencil.clone().map(|path| Row::new("stencil", Work::Stencil(path))));
     rows.extend(sweep::curves(scale));
     if selection.sweep {

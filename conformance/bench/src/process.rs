@@ -12,14 +12,14 @@ use crate::timing::Job;
 use crate::work::Work;
 use crate::workspace::Workspace;
 
-/// Makes the command that calls [`first_fill`] with this adapter and pattern, and prints its line.
-pub type FirstFillCommand = fn(Option<&Peer>, usize) -> Result<Command>;
+/// Makes the command that calls [`first_fill`] with this adapter, pattern and size, and prints its line.
+pub type FirstFillCommand = fn(Option<&Peer>, usize, usize) -> Result<Command>;
 
-/// Opens an adapter, or Urchin, and fills with a pattern of up to 250 bytes. Gives a line with the
+/// Opens an adapter, or Urchin, and fills `size` bytes with a pattern of up to 250 bytes. Gives a line with the
 /// microseconds of the whole and of the fill alone.
-pub fn first_fill(peer: Option<&Peer>, pattern: usize) -> Result<String> {
+pub fn first_fill(peer: Option<&Peer>, pattern: usize, size: usize) -> Result<String> {
     let pattern: Vec<u8> = (1..=250).take(pattern.max(1)).collect();
-    let expected = pattern.repeat(4096);
+    let expected = pattern.repeat(size / pattern.len());
     let start = Instant::now();
     let space = Workspace::new(adapter::open(peer, None, "")?)?;
     let memory = space.context.allocate(&space.device, Kind::Device, expected.len())?;
@@ -41,8 +41,8 @@ pub fn prepare(
     first_fill: FirstFillCommand,
 ) -> Result<Option<Job<'static>>> {
     let (mut command, field) = match *work {
-        Work::FirstFill { pattern, from_start } => {
-            (first_fill(peer, pattern)?, usize::from(!from_start))
+        Work::FirstFill { pattern, size, from_start } => {
+            (first_fill(peer, pattern, size)?, usize::from(!from_start))
         }
         Work::Stencil(ref program) => (on_adapter(program, peer)?, 0),
         _ => return Ok(None),

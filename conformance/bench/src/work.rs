@@ -29,6 +29,7 @@ pub enum Work {
     /// A new process's first fill: from opening the library, or from the call alone.
     FirstFill {
         pattern: usize,
+        size: usize,
         from_start: bool,
     },
     /// A SYCL program whose last line starts with its microseconds per step.
@@ -219,9 +220,10 @@ impl fmt::Display for Work {
             Self::Launch(EmptyKernel::WithArguments) => write!(f, "launch one with 4 arguments"),
             Self::Replay(nodes) => write!(f, "replay {nodes} nodes"),
             Self::Recording(nodes) => write!(f, "build, finalize and release {nodes} nodes"),
-            Self::FirstFill { pattern, from_start } => {
+            Self::FirstFill { pattern, size, from_start } => {
                 let part = if from_start { "start and first fill" } else { "first fill alone" };
-                write!(f, "{part}, pattern {pattern}")
+                write!(f, "{part}, pattern {pattern}")?;
+                if size >= 1 << 20 { write!(f, ", {} MiB", size >> 20) } else { Ok(()) }
             }
             Self::Stencil(_) => write!(f, "a SYCL stencil's step, with halo copies"),
         }

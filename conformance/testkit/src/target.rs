@@ -103,6 +103,8 @@ impl Target {
         }
         // Cargo puts the build tree here, where it would hide the copy that a test means to use.
         command.env_remove("LD_LIBRARY_PATH");
+        // Otherwise the speed of a compiler would decide which routes a test covers.
+        command.env("URCHIN_WAIT_FOR_KERNELS", "1");
         command.env("OCL_ICD_VENDORS", cache("no-opencl-vendors"));
         command.env("URCHIN_CACHE_DIR", cache("kernel-cache").join("kernels"));
     }

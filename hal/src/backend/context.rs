@@ -44,6 +44,17 @@ pub trait NativeBuffer: Any + Send + Sync {
     fn memory(&self) -> Allocation;
 }
 
+/// When Urchin's own kernels are loaded on a device.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum KernelLoading {
+    /// Before the context's first command there: a load is quick, but waits for running kernels.
+    AtOnce,
+    /// A compiler starts in the background before that command, for the same reason.
+    CompiledEarly,
+    /// A compiler starts in the background when a transfer first has a use for them.
+    CompiledOnDemand,
+}
+
 pub trait Context: Any + Send + Sync {
     /// Allocates at the driver's own alignment. The library pads for a larger one, and caches.
     /// A lack of memory is `OUT_OF_DEVICE_MEMORY`, or `OUT_OF_HOST_MEMORY` for host memory.
@@ -76,7 +87,12 @@ pub trait Context: Any + Send + Sync {
         Err(Error::unsupported("queues on the device"))
     }
 
-    /// Gets Urchin's kernels ready ahead of their first launch. While that fails, plans do without.
+    fn own_kernel_loading(&self) -> KernelLoading {
+        KernelLoading::CompiledOnDemand
+    }
+
+    /// Gets Urchin's kernels ready ahead of their first launch, on any thread. Until that has
+    /// succeeded, plans do without.
     fn load_own_kernels(&self, _device: &dyn Device) -> Result<()> {
         Ok(())
     }

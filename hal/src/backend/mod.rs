@@ -23,7 +23,7 @@ mod virtual_memory;
 use std::any::{Any, type_name};
 
 pub use arguments::{Argument, Arguments};
-pub use context::{Allocation, AllocationRequest, Context, NativeBuffer, UsmKind};
+pub use context::{Allocation, AllocationRequest, Context, KernelLoading, NativeBuffer, UsmKind};
 pub use device::{Device, DeviceValue, Discovery, Partition, PeerSupport, Platform, PlatformInfo};
 pub use graph::{Graph, GraphBuilder, NativeGraph, Node};
 pub use program::{

@@ -7,6 +7,7 @@
 //!
 //! A plan whose memory cannot be had is replaced by the plan for a driver without such memory.
 
+mod background;
 mod own_kernels;
 mod perform;
 mod prepared;
@@ -16,6 +17,7 @@ mod slabs;
 use std::sync::Arc;
 
 use own_kernels::OwnKernels;
+pub use own_kernels::WAIT_VARIABLE;
 use perform::{on_cpu, perform};
 pub use prepared::Prepared;
 use prepared::{HostMemory, Memory, copy_pattern};
@@ -29,7 +31,9 @@ use urchin_hal::transfer::Transfer;
 use urchin_hal::{Result, bail};
 
 use crate::cpu;
-use crate::plan::{Plan, Resources, Route, Runs, Situation, Staged, StreamState, crossover};
+use crate::plan::{
+    Kernels, Plan, Resources, Route, Runs, Situation, Staged, StreamState, crossover,
+};
 
 /// The most pinned memory that holds patterns, and the most device memory, for one executor.
 pub const PATTERN_CAP: usize = 32 << 20;
@@ -78,12 +82,13 @@ impl Situation for Actual<'_> {
     }
 
     #[inline]
-    fn has_kernels(&self) -> bool {
-        self.executor.kernels.are_ready()
+    fn kernels(&self) -> Kernels {
+        self.executor.kernels.request()
     }
 }
 
 impl Executor {
+    /// Loads Urchin's kernels, or starts to, on drivers where a later load would wait for the device.
     pub fn new(context: Arc<dyn Context>, device: Arc<dyn Device>) -> Self {
         let slabs = |kind, sizes| Slabs::new(&context, &device, kind, sizes);
         let largest_staging = Staged::BUFFERS * crossover::STAGED_CHUNK_MAX;
@@ -177,7 +182,7 @@ impl Executor {
     /// Copies the pattern, and takes the memory that the plan holds. Never waits for device work.
     /// With no plan, it makes one that is right on any stream and in a graph.
     pub fn prepare(&self, transfer: &Transfer<'_>, plan: Option<Plan>) -> Result<Prepared> {
-        let plan = (plan.filter(|plan| plan.runs() == Runs::Prepared))
+        let plan = (plan.filter(|plan| plan.runs() == Runs::Prepared && self.can_launch(plan)))
             .unwrap_or_else(|| self.plan_for_later(transfer, &self.limits));
         let (plan, memory) = match plan.route() {
             // Staging is taken only while a copy runs, so a long backlog holds none.
@@ -265,7 +270,16 @@ impl Executor {
     /// A plan that reads no source early and holds no slot of a ring.
     fn plan_for_later(&self, transfer: &Transfer<'_>, limits: &Limits) -> Plan {
         let later = Actual { executor: self, state: StreamState::Waiting, ring: None };
+        let plan = Plan::new(transfer, limits, &later);
+        if self.can_launch(&plan) {
+            return plan;
+        }
+        self.kernels.wait();
         Plan::new(transfer, limits, &later)
+    }
+
+    fn can_launch(&self, plan: &Plan) -> bool {
+        !plan.launches_kernels() || self.kernels.request() == Kernels::Ready
     }
 
     #[cold]

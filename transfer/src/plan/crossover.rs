@@ -35,7 +35,7 @@ pub const fn fast_native_pattern(processor: Processor) -> usize {
 }
 
 /// Up to here the driver's fill is used for every pattern that it takes: a command costs more
-/// than its bytes, and the kernels stay unloaded. A CPU's have to be compiled in each process.
+/// than its bytes, and no compiler is started for the kernels.
 pub const fn slow_native_fill_max(processor: Processor) -> usize {
     match processor {
         Processor::Gpu => 16 * KIB,
@@ -54,6 +54,10 @@ pub const RING_MAX: usize = MIB;
 
 /// Host work of up to this size takes a few microseconds, less than waking a worker for it.
 pub const SHORT_MAX: usize = 64 * KIB;
+
+/// While the kernels are being compiled, a transfer goes without them unless that takes more
+/// commands than this. So many are estimated to take as long as the compiler.
+pub const COMMANDS_WORTH_A_COMPILE: usize = 16 << 10;
 
 /// Between pinned and device memory, rows this wide go to the copy engine, which has the better
 /// peak rate but pays for each row. Narrower ones go to the kernel.

@@ -18,7 +18,7 @@ mod staging;
 pub use fill::Area;
 pub use period::shortest_period;
 pub use ring::ViaRing;
-pub use situation::{Runs, Situation, StreamState};
+pub use situation::{Kernels, Runs, Situation, StreamState};
 pub use staging::Staged;
 
 use urchin_hal::Result;
@@ -114,10 +114,11 @@ impl Plan {
             return Self { limits: *limits, route, runs };
         }
         let plan = Self::fastest(transfer, limits, situation);
-        if plan.launches_kernels() && !situation.has_kernels() {
-            return Self::without_kernels(transfer, limits, situation);
+        let kernels = if plan.launches_kernels() { situation.kernels() } else { Kernels::Ready };
+        match kernels {
+            Kernels::Ready => plan,
+            _ => plan.while_kernels_are(kernels, transfer, situation),
         }
-        plan
     }
 
     #[inline(always)]
@@ -132,13 +133,25 @@ impl Plan {
         plan
     }
 
+    /// What takes the place of this plan, whose kernels are not ready.
     #[cold]
-    fn without_kernels(
+    fn while_kernels_are(
+        self,
+        kernels: Kernels,
         transfer: &Transfer<'_>,
-        limits: &Limits,
         situation: &impl Situation,
     ) -> Self {
-        Self::fastest(transfer, &Limits { kernel_reach: MemoryKinds::NONE, ..*limits }, situation)
+        let limits = Limits { kernel_reach: MemoryKinds::NONE, ..self.limits };
+        let lesser = Self::fastest(transfer, &limits, situation);
+        let commands = match &lesser.route {
+            Route::NativeCopy(copy) => copy.height / native::rows_per_call(copy, &limits),
+            Route::DoublingFill(area) if limits.copy_2d.is_none() => area.height,
+            _ => 1,
+        };
+        let waits = kernels == Kernels::Loading
+            && commands > crossover::COMMANDS_WORTH_A_COMPILE
+            && self.needs().ring == 0;
+        if waits { Self { runs: Runs::Prepared, ..self } } else { lesser }
     }
 
     #[inline(always)]

@@ -40,6 +40,15 @@ pub enum Runs {
     Prepared,
 }
 
+/// Whether Urchin's kernels can be launched on a device.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kernels {
+    Ready,
+    /// A compiler is at work. A plan that launches them all the same is [`Runs::Prepared`].
+    Loading,
+    Absent,
+}
+
 /// The stream's state, and what is at hand. The planner asks for the ring and the kernels only
 /// where the best route needs them, since an answer may allocate memory or start a compiler.
 pub trait Situation {
@@ -48,8 +57,7 @@ pub trait Situation {
     /// Whether the stream's ring can take an upload of `size` bytes now.
     fn has_ring_room(&self, size: usize) -> bool;
 
-    /// Whether Urchin's kernels can be launched now.
-    fn has_kernels(&self) -> bool;
+    fn kernels(&self) -> Kernels;
 }
 
 /// A stream in this state, with everything at hand.
@@ -62,8 +70,8 @@ impl Situation for StreamState {
         true
     }
 
-    fn has_kernels(&self) -> bool {
-        true
+    fn kernels(&self) -> Kernels {
+        Kernels::Ready
     }
 }
 

@@ -7,7 +7,7 @@ use proptest::sample::{select, subsequence};
 use urchin_hal::limits::{Copy2DLimits, FillLimits, Limits, Processor};
 use urchin_hal::memory::{Location, MemoryKind, MemoryKinds, Rows};
 use urchin_hal::transfer::{Fill, RectCopy, Transfer};
-use urchin_transfer::plan::{Situation, StreamState};
+use urchin_transfer::plan::{Kernels, Situation, StreamState};
 
 use crate::drivers;
 use crate::interpreter::{Machine, noise};
@@ -200,7 +200,7 @@ pub fn limits(bits: RangeInclusive<u32>) -> impl Strategy<Value = Limits> {
 pub struct Given {
     pub state: StreamState,
     pub has_ring_room: bool,
-    pub has_kernels: bool,
+    pub kernels: Kernels,
 }
 
 impl Situation for Given {
@@ -212,14 +212,15 @@ impl Situation for Given {
         self.has_ring_room
     }
 
-    fn has_kernels(&self) -> bool {
-        self.has_kernels
+    fn kernels(&self) -> Kernels {
+        self.kernels
     }
 }
 
 pub fn given() -> impl Strategy<Value = Given> {
-    (select(&StreamState::ALL[..]), prop::bool::weighted(0.8), prop::bool::weighted(0.9))
-        .prop_map(|(state, has_ring_room, has_kernels)| Given { state, has_ring_room, has_kernels })
+    let kernels = prop_oneof![12 => Just(Kernels::Ready), 1 => Just(Kernels::Loading), 1 => Just(Kernels::Absent)];
+    (select(&StreamState::ALL[..]), prop::bool::weighted(0.8), kernels)
+        .prop_map(|(state, has_ring_room, kernels)| Given { state, has_ring_room, kernels })
 }
 
 pub fn side(gap_bits: u32) -> impl Strategy<Value = Side> {

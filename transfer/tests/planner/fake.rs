@@ -14,7 +14,11 @@ use crate::interpreter::{Machine, Timing};
 
 /// The device, its context and its one stream.
 #[derive(Clone)]
-pub struct Fake(Arc<Mutex<State>>);
+pub struct Fake {
+    state: Arc<Mutex<State>>,
+    /// A load of the kernels lasts while a test holds this.
+    pub compiler: Arc<Mutex<()>>,
+}
 
 pub struct State {
     pub machine: Machine,
@@ -24,6 +28,10 @@ pub struct State {
     /// Calls on the stream so far, and those that fail.
     pub calls: usize,
     pub failing_calls: std::ops::Range<usize>,
+    pub loading: KernelLoading,
+    /// Loads of the kernels that have ended, and the code that each fails with.
+    pub loads: usize,
+    pub load_failure: Option<ur_result_t>,
 }
 
 struct FakeMarker(Fake, usize);
@@ -33,8 +41,17 @@ impl Fake {
         let mut machine = Machine::new(limits, Timing::WhenWaitedFor);
         machine.trusts_the_heap = true;
         let refused_memory = Vec::new();
-        let state = State { machine, allocated: 0, refused_memory, calls: 0, failing_calls: 0..0 };
-        Self(Arc::new(Mutex::new(state)))
+        let state = State {
+            machine,
+            allocated: 0,
+            refused_memory,
+            calls: 0,
+            failing_calls: 0..0,
+            loading: KernelLoading::AtOnce,
+            loads: 0,
+            load_failure: None,
+        };
+        Self { state: Arc::new(Mutex::new(state)), compiler: Arc::default() }
     }
 
     pub fn executor(&self) -> Executor {
@@ -42,7 +59,7 @@ impl Fake {
     }
 
     pub fn state(&self) -> MutexGuard<'_, State> {
-        self.0.lock()
+        self.state.lock()
     }
 
     fn call(&self) -> Result<MutexGuard<'_, State>> {
@@ -93,6 +110,17 @@ impl Context for Fake {
 
     fn find(&self, _address: usize) -> Result<Option<Allocation>> {
         Ok(None)
+    }
+
+    fn own_kernel_loading(&self) -> KernelLoading {
+        self.state().loading
+    }
+
+    fn load_own_kernels(&self, _device: &dyn Device) -> Result<()> {
+        drop(self.compiler.lock());
+        let mut state = self.state();
+        state.loads += 1;
+        state.load_failure.map_or(Ok(()), |code| Err(Error::new(code, "an injected fault")))
     }
 
     fn create_stream(&self, _: &dyn Device, _: StreamOptions) -> Result<Box<dyn Stream>> {

@@ -6,6 +6,7 @@ mod drivers;
 mod executor;
 mod fake;
 mod interpreter;
+mod loading;
 mod properties;
 mod routes;
 mod rules;

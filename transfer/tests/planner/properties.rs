@@ -7,7 +7,7 @@ use urchin_hal::memory::{MemoryKind, Rows};
 use urchin_hal::step::KernelPattern;
 use urchin_hal::transfer::{RectCopy, Transfer};
 use urchin_transfer::plan::{
-    Action, Plan, Resources, Route, Runs, Staged, StreamState, crossover, shortest_period,
+    Action, Kernels, Plan, Resources, Route, Runs, Staged, StreamState, crossover, shortest_period,
 };
 
 use crate::arbitrary::{self, Given, Origin, Request, copies, fills, given, limits, shape};
@@ -69,7 +69,12 @@ fn gives_exact_bytes(
 
     let needs = plan.needs();
     let takes_ring_now = needs.ring > 0 && !plan.is_host_work();
-    prop_assert!(given.has_kernels || !plan.launches_kernels(), "{}", plan);
+    let awaits_kernels = given.kernels == Kernels::Loading && plan.runs() == Runs::Prepared;
+    prop_assert!(
+        given.kernels == Kernels::Ready || awaits_kernels || !plan.launches_kernels(),
+        "{}",
+        plan
+    );
     prop_assert!(given.has_ring_room || !takes_ring_now, "{}", plan);
     prop_assert!(given.state != StreamState::Exposed || needs.ring == 0, "{}", plan);
     let runs_rightly = match plan.runs() {

@@ -69,6 +69,9 @@ impl Worker {
             true => command.stdout(io::stderr()),
             false => command.stdout(output.try_clone()?).stderr(output.try_clone()?),
         };
+        // Otherwise the speed of a compiler would decide which of Urchin's routes a case covers.
+        const WAIT: &str = "URCHIN_WAIT_FOR_KERNELS";
+        command.env(WAIT, std::env::var_os(WAIT).unwrap_or_else(|| "1".into()));
         let child = command.stdin(OwnedFd::from(theirs)).spawn()?;
         // It holds the child's end open, which would hide the child's death.
         drop(command);
