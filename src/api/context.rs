@@ -70,7 +70,7 @@ pub unsafe extern "C" fn urContextRelease(hContext: ur_context_handle_t) -> ur_r
         let context = handle.share();
         handle.release()?;
         if context.reference_count() == 0 {
-            context.finish_released_queues();
+            context.closing.close_all();
         }
         Ok(())
     })

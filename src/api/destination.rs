@@ -14,7 +14,9 @@ use crate::core::context::Context;
 use crate::core::device::Device;
 use crate::core::event::Event;
 use crate::core::handle::{Borrowed, Handle};
-use crate::core::queue::{Command, Dependencies, Nothing, Order, Queue, Request};
+use crate::core::queue::Queue;
+use crate::core::submission::Submission;
+use crate::schedule::{Command, Dependencies, Nothing, Order, Request, Span, Tracking};
 
 pub trait Destination: Sized {
     fn context(&self) -> &Arc<Context>;
@@ -67,20 +69,30 @@ impl Enqueue<'_> {
         Self { blocking, ..self }
     }
 
+    /// Marks a point in the queue: after the wait list or, with none, after all earlier commands.
+    pub fn mark(self, kind: ur_command_t) -> Result<()> {
+        let precedes_all_later = kind == UR_COMMAND_EVENTS_WAIT_WITH_BARRIER;
+        let span = Span { follows_all_earlier: self.waits.is_empty(), precedes_all_later };
+        // SAFETY: the request names no memory.
+        self.with(kind, &[], |queue, order| unsafe {
+            Submission { span, ..order }.submit(queue, &Nothing)
+        })
+    }
+
     /// Lets `submit` place the command, and hands its event to the caller.
     #[inline(never)]
     pub fn with(
         self,
         kind: ur_command_t,
         uses: &[Use],
-        submit: impl FnOnce(&Arc<Queue>, Order) -> Result<Option<Arc<Event>>>,
+        submit: impl FnOnce(&Arc<Queue>, Submission) -> Result<Option<Arc<Event>>>,
     ) -> Result<()> {
         // `collect` costs a call even for the usual empty list.
         let mut waits = Dependencies::new();
         self.waits.events().for_each(|event| waits.push(event.completion()));
         uses.iter().try_for_each(|used| used.acquire(&self.queue, &mut waits))?;
         let event = (!self.event.is_null()).then_some(kind);
-        let order = Order { waits, event, blocking: self.blocking };
+        let order = Submission { waits, event, blocking: self.blocking, span: Span::default() };
         if let Some(event) = submit(&self.queue, order)? {
             // SAFETY: an event is made only for a caller who gave a place for it.
             unsafe { self.event.write(event.into_raw()) };
@@ -104,10 +116,14 @@ impl Destination for Enqueue<'_> {
     unsafe fn accept(self, kind: ur_command_t, request: &impl Request, uses: &[Use]) -> Result<()> {
         let is_plain =
             self.waits.is_empty() && self.event.is_null() && !self.blocking && uses.is_empty();
-        if is_plain && let Some(result) = self.queue.timeline.try_plain(request) {
-            return result;
+        if is_plain {
+            // With these constants, most of the inlined submission falls away.
+            let order = Order::new(Dependencies::new(), Tracking::Untracked);
+            // SAFETY: the caller's promise is the same.
+            return unsafe { self.queue.scheduler.submit(request, order) }.map(drop);
         }
-        self.with(kind, uses, |queue, order| queue.submit(request, order))
+        // SAFETY: the caller's promise is the same.
+        self.with(kind, uses, |queue, order| unsafe { order.submit(queue, request) })
     }
 }
 
@@ -184,7 +200,7 @@ impl Destination for Append<'_> {
     }
 
     unsafe fn accept(self, kind: ur_command_t, request: &impl Request, uses: &[Use]) -> Result<()> {
-        let command = request.capture(&self.buffer.executor)?;
+        let command = request.to_command(None, &self.buffer.executor)?;
         self.node(kind, command, uses.to_vec(), None)
     }
 }

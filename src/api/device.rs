@@ -10,10 +10,10 @@ use urchin_hal::{Error, Result, bail, clock};
 use super::check::info::Info;
 use super::check::pointers::{Listing, known_flags, offer, unknown};
 use crate::core::adapter::{Adapter, Platform};
-use crate::core::context::Context;
 use crate::core::device::Device;
 use crate::core::handle::Handle;
 use crate::core::{device_info, selector};
+use crate::schedule::busy_schedulers;
 
 /// Only a sub-device counts references.
 fn give(device: Arc<Device>) -> ur_device_handle_t {
@@ -266,8 +266,9 @@ pub unsafe extern "C" fn urDeviceGetGlobalTimestamps(
 pub unsafe extern "C" fn urDeviceWaitExp(hDevice: ur_device_handle_t) -> ur_result_t {
     entry!(urDeviceWaitExp, {
         // SAFETY: `hDevice` is null or live.
-        let (device, contexts) = (unsafe { Device::from_raw(hDevice) }?, Context::all());
-        let timelines = contexts.iter().flat_map(|context| context.reaper.timelines_of(&device));
-        timelines.map(|timeline| timeline.finish()).fold(Ok(()), Result::and)
+        let device = unsafe { Device::from_raw(hDevice) }?.raw().addr();
+        let busy = busy_schedulers().into_iter();
+        let own = busy.filter(|scheduler| scheduler.identity.lineage.contains(&device));
+        own.map(|scheduler| scheduler.finish()).fold(Ok(()), Result::and)
     })
 }

@@ -7,10 +7,11 @@ use urchin_abi::*;
 use super::check::pointers::{handles, known_flags};
 use super::destination::{Destination, Enqueue};
 use crate::core::buffer::{Buffer, Use};
-use crate::core::queue::HostTask;
 use crate::foreign;
+use crate::schedule::HostTask;
 
-/// Completes after its wait list and after the queue's earlier commands.
+/// Completes after its wait list. With no list, or on an in-order queue, it also completes after
+/// the queue's earlier commands.
 #[unsafe(no_mangle)]
 #[inline(never)]
 pub unsafe extern "C" fn urEnqueueEventsWait(
@@ -23,7 +24,7 @@ pub unsafe extern "C" fn urEnqueueEventsWait(
         urEnqueueEventsWait,
         // SAFETY: the queue and the events are null or live, and `phEvent` is null or writable.
         unsafe { Enqueue::new(hQueue, numEventsInWaitList, phEventWaitList, phEvent) }?
-            .accept_nothing(UR_COMMAND_EVENTS_WAIT, &[])
+            .mark(UR_COMMAND_EVENTS_WAIT)
     )
 }
 
@@ -40,7 +41,7 @@ pub unsafe extern "C" fn urEnqueueEventsWaitWithBarrier(
         urEnqueueEventsWaitWithBarrier,
         // SAFETY: the queue and the events are null or live, and `phEvent` is null or writable.
         unsafe { Enqueue::new(hQueue, numEventsInWaitList, phEventWaitList, phEvent) }?
-            .accept_nothing(UR_COMMAND_EVENTS_WAIT_WITH_BARRIER, &[])
+            .mark(UR_COMMAND_EVENTS_WAIT_WITH_BARRIER)
     )
 }
 
@@ -63,11 +64,11 @@ pub unsafe extern "C" fn urEnqueueEventsWaitWithBarrierExt(
             unsafe { pProperties.as_ref() }.map_or(0, |given| given.flags),
             UR_EXP_ENQUEUE_EXT_FLAGS_MASK,
         )?;
-        to.accept_nothing(UR_COMMAND_EVENTS_WAIT_WITH_BARRIER, &[])
+        to.mark(UR_COMMAND_EVENTS_WAIT_WITH_BARRIER)
     })
 }
 
-/// Gives an event whose profiling times are those of this point in the queue, on any queue.
+/// Like `urEnqueueEventsWait`, and the event's profiling times are those of that moment, on any queue.
 #[unsafe(no_mangle)]
 #[inline(never)]
 pub unsafe extern "C" fn urEnqueueTimestampRecordingExp(
@@ -81,7 +82,7 @@ pub unsafe extern "C" fn urEnqueueTimestampRecordingExp(
         // SAFETY: the queue and the events are null or live, and `phEvent` is null or writable.
         let to = unsafe { Enqueue::new(hQueue, numEventsInWaitList, phEventWaitList, phEvent) }?;
         address!(phEvent)?;
-        to.blocking(blocking).accept_nothing(UR_COMMAND_TIMESTAMP_RECORDING_EXP, &[])
+        to.blocking(blocking).mark(UR_COMMAND_TIMESTAMP_RECORDING_EXP)
     })
 }
 
@@ -120,7 +121,8 @@ pub unsafe extern "C" fn urEnqueueHostTaskExp(
 
 /// Calls a function before returning, to put the application's own work on the queue's stream.
 ///
-/// It first waits for any host task or pageable copy that the queue or the wait list is held up by.
+/// It first waits for any host task or pageable copy that it depends on. Inside the function, the
+/// queue's native handle is the stream of this command, and the queue's device is current.
 #[unsafe(no_mangle)]
 #[inline(never)]
 pub unsafe extern "C" fn urEnqueueNativeCommandExp(
@@ -153,7 +155,7 @@ pub unsafe extern "C" fn urEnqueueNativeCommandExp(
             let call = || unsafe {
                 foreign::call("native command", function as _, &[hQueue as usize, data as usize])
             };
-            queue.submit_native(call, order)
+            order.submit_native(queue, &call)
         })
     })
 }

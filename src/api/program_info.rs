@@ -16,7 +16,7 @@ use crate::core::device::Device;
 use crate::core::event::Event;
 use crate::core::handle::Handle;
 use crate::core::program::Program;
-use crate::core::queue::Completion;
+use crate::schedule::Completion;
 
 /// Answers a query about a program.
 #[unsafe(no_mangle)]
@@ -178,7 +178,7 @@ unsafe fn copy_global(
     }
     let global = Location {
         address: global.base + offset,
-        kind: to.context().kind_of(&global, to.device()),
+        kind: to.context().memory.kind_of(&global, to.device()),
     };
     let (dst, src) = if kind == UR_COMMAND_DEVICE_GLOBAL_VARIABLE_READ {
         (host, global)
@@ -221,7 +221,7 @@ pub unsafe extern "C" fn urEnqueueDeviceGlobalVariableWrite(
         }?;
         if count == size_of::<usize>() && numEventsInWaitList == 0 && !phEvent.is_null() {
             // SAFETY: `phEvent` is null or live.
-            settle(&unsafe { Event::from_raw(*phEvent) }?.completion());
+            wait_unless_gated(&unsafe { Event::from_raw(*phEvent) }?.completion());
         }
         Ok(())
     })
@@ -229,8 +229,8 @@ pub unsafe extern "C" fn urEnqueueDeviceGlobalVariableWrite(
 
 /// libsycl points a global at its memory with such a write. If it later finds an earlier event
 /// complete and this one not, it releases the wrong one and goes on using it.
-fn settle(write: &Completion) {
-    if write.is_issued_soon() {
+fn wait_unless_gated(write: &Completion) {
+    if !write.is_gated() {
         // The event tells of a failure.
         let _ = write.wait();
     }

@@ -41,7 +41,7 @@ fn flags(properties: Option<&ur_queue_properties_t>) -> Result<ur_queue_flags_t>
     Ok(flags)
 }
 
-/// Creates a queue. `pProperties` may be null. An out-of-order queue also runs in order.
+/// Creates a queue. `pProperties` may be null.
 #[unsafe(no_mangle)]
 #[inline(never)]
 pub unsafe extern "C" fn urQueueCreate(
@@ -81,12 +81,8 @@ pub unsafe extern "C" fn urQueueRetain(hQueue: ur_queue_handle_t) -> ur_result_t
 #[unsafe(no_mangle)]
 #[inline(never)]
 pub unsafe extern "C" fn urQueueRelease(hQueue: ur_queue_handle_t) -> ur_result_t {
-    entry!(urQueueRelease, {
-        // SAFETY: `hQueue` is null or live.
-        let queue = unsafe { Queue::from_raw(hQueue) }?;
-        queue.outlast_idle_worker();
-        queue.release()
-    })
+    // SAFETY: the handle is null or live.
+    entry!(urQueueRelease, unsafe { Queue::from_raw(hQueue) }?.release())
 }
 
 /// Answers a query about a queue.
@@ -108,7 +104,7 @@ pub unsafe extern "C" fn urQueueGetInfo(
             UR_QUEUE_INFO_DEVICE => info.value(queue.device.raw()),
             UR_QUEUE_INFO_FLAGS => info.value(queue.flags),
             UR_QUEUE_INFO_REFERENCE_COUNT => info.value(queue.reference_count()),
-            UR_QUEUE_INFO_EMPTY => info.value(queue.timeline.is_empty()?),
+            UR_QUEUE_INFO_EMPTY => info.value(queue.scheduler.is_empty()?),
             UR_QUEUE_INFO_DEVICE_DEFAULT if queue.flags & UR_QUEUE_FLAG_ON_DEVICE_DEFAULT != 0 => {
                 info.value(queue.raw())
             }
@@ -122,7 +118,8 @@ pub unsafe extern "C" fn urQueueGetInfo(
     })
 }
 
-/// Gives the driver's own stream or queue, with every earlier command in it.
+/// Gives the driver's own stream or queue, with every earlier command in it. An out-of-order queue
+/// keeps to that stream from then on. Inside a native command, it gives that command's stream.
 #[unsafe(no_mangle)]
 #[inline(never)]
 pub unsafe extern "C" fn urQueueGetNativeHandle(
@@ -191,10 +188,8 @@ pub unsafe extern "C" fn urQueueCreateWithNativeHandle(
         let is_guessed = |native| guess.backend.native().is_ok_and(|own| own == native);
         let owner = owner
             .filter(|&native| !is_guessed(native))
-            .and_then(|native| context.find_native_device(native));
-        let queue =
-            Queue::with_stream(context.share(), owner.unwrap_or(guess), flags, stream, None);
-        queue.timeline.expose();
+            .and_then(|native| context.memory.find_native_device(native));
+        let queue = Queue::imported(context.share(), owner.unwrap_or(guess), flags, stream);
         place.write(queue.into_raw());
         Ok(())
     })
@@ -205,7 +200,7 @@ pub unsafe extern "C" fn urQueueCreateWithNativeHandle(
 #[inline(never)]
 pub unsafe extern "C" fn urQueueFinish(hQueue: ur_queue_handle_t) -> ur_result_t {
     // SAFETY: `hQueue` is null or live.
-    entry!(urQueueFinish, unsafe { Queue::from_raw(hQueue) }?.finish())
+    entry!(urQueueFinish, unsafe { Queue::from_raw(hQueue) }?.scheduler.finish())
 }
 
 /// Makes sure that a queue's commands will run without another call.
@@ -213,7 +208,7 @@ pub unsafe extern "C" fn urQueueFinish(hQueue: ur_queue_handle_t) -> ur_result_t
 #[inline(never)]
 pub unsafe extern "C" fn urQueueFlush(hQueue: ur_queue_handle_t) -> ur_result_t {
     // SAFETY: `hQueue` is null or live.
-    entry!(urQueueFlush, unsafe { Queue::from_raw(hQueue) }?.timeline.lane.stream.flush())
+    entry!(urQueueFlush, unsafe { Queue::from_raw(hQueue) }?.scheduler.flush())
 }
 
 /// Answers `false`: graphs are recorded only through command buffers. libsycl asks before each command.

@@ -17,7 +17,7 @@ use super::destination::Destination;
 use crate::core::buffer::{Buffer, Use};
 use crate::core::handle::Handle;
 use crate::core::process;
-use crate::core::queue::Hint;
+use crate::schedule::Hint;
 
 /// The caller's pattern for a fill of `size` bytes. It is read only once the fill is in bounds.
 #[inline]

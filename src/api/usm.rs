@@ -15,7 +15,8 @@ use super::check::rect::at_least_one;
 use crate::core::context::Context;
 use crate::core::device::Device;
 use crate::core::handle::Handle;
-use crate::core::memory::{Placement, Pool};
+use crate::core::memory::Placement;
+use crate::core::usm_pool::UsmPool;
 
 /// The alignment that a descriptor asks for. Its flags are hints.
 unsafe fn alignment(descriptor: *const ur_usm_desc_t) -> Result<usize> {
@@ -58,7 +59,7 @@ unsafe fn allocate(
             Context::from_raw(context)?,
             device.map(|device| Device::from_raw(device)).transpose()?,
         );
-        (context, device, Pool::from_optional(pool)?, output!(ppMem)?, alignment(descriptor)?)
+        (context, device, UsmPool::from_optional(pool)?, output!(ppMem)?, alignment(descriptor)?)
     };
     let device = match &device {
         Some(device) => context.index_of(device).map(|_| &**device)?,
@@ -82,13 +83,14 @@ unsafe fn allocate(
         "the pool belongs to another context"
     );
     let zeroes = pool.as_ref().is_some_and(|pool| pool.zeroes_memory);
-    context.reaper.collect();
-    let address = context.heap.allocate_usm(Placement { kind, device, size, alignment }, pool)?;
+    let address = context
+        .memory
+        .allocate_usm(Placement { kind, device, size, alignment }, pool.map(|pool| pool as _))?;
     if zeroes {
         let fill = Fill::linear(context.locate(device, "allocation", address, size)?, size, &[0]);
-        context
-            .transfer_now(device, &Transfer::Fill(fill))
-            .inspect_err(|_| drop(context.heap.take_usm(address)))?;
+        // SAFETY: the allocation is new, and nobody else has its address.
+        unsafe { context.transfer_now(device, &Transfer::Fill(fill)) }
+            .inspect_err(|_| drop(context.memory.free(address)))?;
     }
     place.write(address as *mut c_void);
     Ok(())
@@ -157,8 +159,7 @@ pub unsafe extern "C" fn urUSMFree(
     entry!(urUSMFree, {
         // SAFETY: `hContext` is null or live.
         let context = unsafe { Context::from_raw(hContext) }?;
-        context.reaper.release(context.heap.take_usm(address!(pMem)?)?);
-        Ok(())
+        context.memory.free(address!(pMem)?)
     })
 }
 
@@ -186,7 +187,7 @@ pub unsafe extern "C" fn urUSMGetMemAllocInfo(
         if propName.0 > UR_USM_ALLOC_INFO_POOL.0 {
             return Err(unknown("allocation query", propName.0));
         }
-        match (propName, context.describe(address)?) {
+        match (propName, context.memory.describe(address)?) {
             (UR_USM_ALLOC_INFO_TYPE, usm) => info.value(match usm.map(|usm| usm.kind) {
                 Some(UsmKind::Host) => UR_USM_TYPE_HOST,
                 Some(UsmKind::Device) => UR_USM_TYPE_DEVICE,
@@ -201,7 +202,10 @@ pub unsafe extern "C" fn urUSMGetMemAllocInfo(
             (UR_USM_ALLOC_INFO_DEVICE, Some(usm)) => {
                 info.value(usm.device.map_or(null_mut(), |device| device.raw()))
             }
-            (_, Some(usm)) => info.value(usm.pool.map_or(null_mut(), |pool| pool.raw())),
+            (_, Some(usm)) => {
+                let pool = usm.pool.as_ref().and_then(|pool| pool.downcast_ref::<UsmPool>());
+                info.value(pool.map_or(null_mut(), UsmPool::raw))
+            }
         }
     })
 }
@@ -219,7 +223,7 @@ pub unsafe extern "C" fn urUSMContextMemcpyExp(
         // SAFETY: `hContext` is null or live.
         let context = unsafe { Context::from_raw(hContext) }?;
         let (dst, src, size) = (address!(pDst)?, address!(pSrc)?, at_least_one("size", size)?);
-        let owner = [context.describe(dst)?, context.describe(src)?]
+        let owner = [context.memory.describe(dst)?, context.memory.describe(src)?]
             .into_iter()
             .find_map(|usm| usm?.device);
         let device = owner.as_ref().unwrap_or(&context.devices[0]);
@@ -227,7 +231,8 @@ pub unsafe extern "C" fn urUSMContextMemcpyExp(
             context.locate(device, "destination", dst, size)?,
             context.locate(device, "source", src, size)?,
         );
-        context.transfer_now(device, &Transfer::Copy(RectCopy::linear(dst, src, size)))
+        // SAFETY: both ranges have been checked, and the caller has no work on them.
+        unsafe { context.transfer_now(device, &Transfer::Copy(RectCopy::linear(dst, src, size))) }
     })
 }
 
@@ -246,7 +251,7 @@ pub unsafe extern "C" fn urUSMPoolCreate(
             unsafe { (Context::from_raw(hContext)?, input!(pPoolDesc)?, output!(ppPool)?) };
         let flags = known_flags("pool", descriptor.flags, UR_USM_POOL_FLAGS_MASK)?;
         place.write(
-            Pool::new(&context, flags & UR_USM_POOL_FLAG_ZERO_INITIALIZE_BLOCK != 0).into_raw(),
+            UsmPool::new(&context, flags & UR_USM_POOL_FLAG_ZERO_INITIALIZE_BLOCK != 0).into_raw(),
         );
         Ok(())
     })
@@ -257,7 +262,7 @@ pub unsafe extern "C" fn urUSMPoolCreate(
 #[inline(never)]
 pub unsafe extern "C" fn urUSMPoolRetain(pPool: ur_usm_pool_handle_t) -> ur_result_t {
     // SAFETY: `pPool` is null or live.
-    entry!(urUSMPoolRetain, unsafe { Pool::from_raw(pPool) }?.retain())
+    entry!(urUSMPoolRetain, unsafe { UsmPool::from_raw(pPool) }?.retain())
 }
 
 /// Gives up a reference to a pool. Its allocations stay valid.
@@ -265,7 +270,7 @@ pub unsafe extern "C" fn urUSMPoolRetain(pPool: ur_usm_pool_handle_t) -> ur_resu
 #[inline(never)]
 pub unsafe extern "C" fn urUSMPoolRelease(pPool: ur_usm_pool_handle_t) -> ur_result_t {
     // SAFETY: `pPool` is null or live.
-    entry!(urUSMPoolRelease, unsafe { Pool::from_raw(pPool) }?.release())
+    entry!(urUSMPoolRelease, unsafe { UsmPool::from_raw(pPool) }?.release())
 }
 
 /// Answers a query about a pool.
@@ -281,7 +286,7 @@ pub unsafe extern "C" fn urUSMPoolGetInfo(
     entry!(urUSMPoolGetInfo, {
         // SAFETY: `hPool` is null or live; the answer has room for `propSize` bytes.
         let (pool, info) =
-            unsafe { (Pool::from_raw(hPool)?, Info::new(propSize, pPropValue, pPropSizeRet)?) };
+            unsafe { (UsmPool::from_raw(hPool)?, Info::new(propSize, pPropValue, pPropSizeRet)?) };
         let asynchronous =
             UR_USM_POOL_INFO_RELEASE_THRESHOLD_EXP.0..=UR_USM_POOL_INFO_USED_HIGH_EXP.0;
         match propName {

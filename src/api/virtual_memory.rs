@@ -49,7 +49,7 @@ pub unsafe extern "C" fn urVirtualMemGranularityGetInfo(
             UR_VIRTUAL_MEM_GRANULARITY_INFO_RECOMMENDED => false,
             other => return Err(unknown("granularity query", other.0)),
         };
-        info.value(context.granularity(device.as_deref().map(Arc::as_ref), least)?)
+        info.value(context.paging()?.granularity(device.as_deref().map(Arc::as_ref), least)?)
     })
 }
 
@@ -65,8 +65,8 @@ pub unsafe extern "C" fn urVirtualMemReserve(
     entry!(urVirtualMemReserve, {
         // SAFETY: `hContext` is null or live; `ppStart` is null or writable.
         let (context, place) = unsafe { (Context::from_raw(hContext)?, output!(ppStart)?) };
-        let wish = context.granules(None, pStart as usize, size)?.start;
-        let start = context.address_space()?.reserve(&*context.backend, wish, size)?;
+        let wish = context.paging()?.granules(None, pStart as usize, size)?.start;
+        let start = context.paging()?.space.reserve(&*context.backend, wish, size)?;
         place.write(start as *mut c_void);
         Ok(())
     })
@@ -83,8 +83,8 @@ pub unsafe extern "C" fn urVirtualMemFree(
     entry!(urVirtualMemFree, {
         // SAFETY: `hContext` is null or live.
         let context = unsafe { Context::from_raw(hContext) }?;
-        let range = context.granules(None, address!(pStart)?, size)?;
-        context.address_space()?.free(&*context.backend, range)
+        let range = context.paging()?.granules(None, address!(pStart)?, size)?;
+        context.paging()?.space.free(&*context.backend, range)
     })
 }
 
@@ -126,9 +126,9 @@ pub unsafe extern "C" fn urVirtualMemUnmap(
     entry!(urVirtualMemUnmap, {
         // SAFETY: `hContext` is null or live.
         let context = unsafe { Context::from_raw(hContext) }?;
-        let range = context.granules(None, address!(pStart)?, size)?;
+        let range = context.paging()?.granules(None, address!(pStart)?, size)?;
         // SAFETY: no work that is still running uses the range, as UR asks.
-        unsafe { context.address_space()?.unmap(&*context.backend, range) }
+        unsafe { context.paging()?.space.unmap(&*context.backend, range) }
     })
 }
 
@@ -146,8 +146,8 @@ pub unsafe extern "C" fn urVirtualMemSetAccess(
         // SAFETY: `hContext` is null or live.
         let (context, start, access) =
             (unsafe { Context::from_raw(hContext) }?, address!(pStart)?, access(flags)?);
-        let range = context.granules(None, start, size)?;
-        context.address_space()?.set_access(&*context.backend, range, access)
+        let range = context.paging()?.granules(None, start, size)?;
+        context.paging()?.space.set_access(&*context.backend, range, access)
     })
 }
 
@@ -172,7 +172,7 @@ pub unsafe extern "C" fn urVirtualMemGetInfo(
         if propName != UR_VIRTUAL_MEM_INFO_ACCESS_MODE {
             return Err(unknown("virtual memory query", propName.0));
         }
-        info.value(match context.address_space()?.access(start)? {
+        info.value(match context.paging()?.space.access(start)? {
             Access::None => UR_VIRTUAL_MEM_ACCESS_FLAG_NONE,
             Access::Read => UR_VIRTUAL_MEM_ACCESS_FLAG_READ_ONLY,
             Access::ReadWrite => UR_VIRTUAL_MEM_ACCESS_FLAG_READ_WRITE,

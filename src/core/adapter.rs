@@ -142,7 +142,12 @@ impl Platform {
             let translates = |device: &dyn backend::Device| {
                 device.check_translation().inspect_err(|reason| log::warn!("{reason}")).is_ok()
             };
-            let devices = self.backend.devices().into_iter();
+            // A card is one object of the backend's on both platforms.
+            let devices = match self.adapter.platforms().first().filter(|_| self.is_second) {
+                Some(native) => native.devices().iter().map(|it| Arc::clone(&it.backend)).collect(),
+                None => self.backend.devices(),
+            };
+            let devices = devices.into_iter();
             let devices = devices.filter(|device| !self.is_second || translates(&**device));
             devices.map(|backend| Device::new(Arc::clone(self), backend, None)).collect()
         })

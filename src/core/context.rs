@@ -1,46 +1,48 @@
 //! Contexts: a set of devices, and the memory that they share.
 
-use std::collections::HashMap;
-use std::sync::{Arc, OnceLock, Weak};
+use std::panic::catch_unwind;
+use std::sync::atomic::AtomicU32;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Arc, Once, OnceLock, Weak};
+use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 use urchin_abi::*;
 use urchin_hal::backend::{self, Imported, StreamOptions};
+use urchin_hal::memory::Location;
 use urchin_hal::transfer::Transfer;
 use urchin_hal::{Error, Result, ensure};
-use urchin_transfer::executor::{Executor, Ring};
-use urchin_transfer::plan::StreamState;
 
 use super::adapter::Adapter;
 use super::device::Device;
-use super::event::Event;
-use super::handle::{Header, handle};
-use super::memory::{Heap, Reaper, reclaiming};
-use super::queue::{Closing, Request, StandIn, Target};
-use super::virtual_memory::Paging;
-use super::workers::Job;
+use super::handle::{Handle, Header, handle};
+use super::memory::ContextMemory;
+use super::paging::Paging;
+use crate::schedule::workers::Job;
+use crate::schedule::{Closing, Reaper, Scheduler, StandIn, reclaiming};
+
+/// How long the exit waits for released queues, whose work may wait for an event that nobody sets.
+const EXIT_PATIENCE: Duration = Duration::from_secs(5);
 
 static CONTEXTS: Mutex<Vec<Weak<Context>>> = Mutex::new(Vec::new());
-
-type ByDevice<T> = Mutex<Vec<(Arc<Device>, T)>>;
+/// The process whose exit will wait for released queues, or 0 once it has. A child of `fork` has
+/// none of their work.
+static WAITER: AtomicU32 = AtomicU32::new(0);
 
 /// Fields drop in order: what was made from the driver's context goes before it.
 #[repr(C)]
 pub struct Context {
     header: Header,
-    pub reaper: Reaper,
     pub closing: Closing,
-    pub heap: Arc<Heap>,
-    spare_streams: ByDevice<Box<dyn backend::Stream>>,
-    executors: ByDevice<Arc<Executor>>,
+    pub reaper: Arc<Reaper>,
+    pub memory: Arc<ContextMemory>,
+    spare_streams: Mutex<Vec<(Arc<Device>, Box<dyn backend::Stream>)>>,
     /// For events of no queue.
     pub stand_in: StandIn,
+    paging: OnceLock<Paging>,
     pub backend: Arc<dyn backend::Context>,
     /// At least one, all of one platform.
     pub devices: Vec<Arc<Device>>,
-    /// By their native handles.
-    pub exported_events: Mutex<HashMap<ur_native_handle_t, Weak<Event>>>,
-    pub(super) paging: OnceLock<Paging>,
     deleters: Mutex<Vec<Job>>,
 }
 handle!(Context, ur_context_handle_t_, "context", UR_RESULT_ERROR_INVALID_CONTEXT);
@@ -87,58 +89,57 @@ impl Context {
     }
 
     fn new(backend: Arc<dyn backend::Context>, devices: Vec<Arc<Device>>) -> Arc<Self> {
+        let memory = ContextMemory::new(Arc::clone(&backend), devices.clone());
         let context = Arc::new(Self {
             header: Header::new::<Self>(),
-            reaper: Reaper::default(),
             closing: Closing::default(),
-            heap: Heap::new(Arc::clone(&backend)),
+            reaper: Arc::clone(&memory.reaper),
+            memory,
             spare_streams: Mutex::default(),
-            executors: Mutex::default(),
             stand_in: StandIn::default(),
+            paging: OnceLock::new(),
             backend,
             devices,
-            exported_events: Mutex::default(),
-            paging: OnceLock::new(),
             deleters: Mutex::default(),
         });
         CONTEXTS.lock().push(Arc::downgrade(&context));
         context
     }
 
-    pub fn all() -> Vec<Arc<Self>> {
-        CONTEXTS.lock().iter().filter_map(Weak::upgrade).collect()
-    }
-
     /// The place of a device in the context, or else of its nearest ancestor there.
     #[inline]
     pub fn index_of(&self, device: &Device) -> Result<usize> {
-        let place =
-            |device: &Device| self.devices.iter().position(|own| std::ptr::eq(&**own, device));
-        device.lineage().find_map(place).ok_or_else(|| {
-            Error::new(UR_RESULT_ERROR_INVALID_DEVICE, "the device is not one of the context's")
-        })
+        device.index_among(&self.devices)
     }
 
-    pub fn find_native_device(&self, native: ur_native_handle_t) -> Option<Arc<Device>> {
-        self.devices.iter().find_map(|device| device.find_native(native))
+    /// Checks `size` bytes at `address`, which messages call `role`, for a command on `device`.
+    #[inline(always)]
+    pub fn locate(
+        &self,
+        device: &Device,
+        role: &str,
+        address: usize,
+        size: usize,
+    ) -> Result<Location> {
+        self.memory.locate(device, role, address, size)
     }
 
-    /// One for each device, so that its queues share their staging memory.
-    pub fn executor(&self, device: &Arc<Device>) -> Arc<Executor> {
-        let mut executors = self.executors.lock();
-        if let Some((_, executor)) = executors.iter().find(|(own, _)| Arc::ptr_eq(own, device)) {
-            return Arc::clone(executor);
+    /// Fails if the context's devices have no virtual memory.
+    pub fn paging(&self) -> Result<&Paging> {
+        if let Some(paging) = self.paging.get() {
+            return Ok(paging);
         }
-        let executor =
-            Arc::new(Executor::new(Arc::clone(&self.backend), Arc::clone(&device.backend)));
-        executors.push((Arc::clone(device), Arc::clone(&executor)));
-        executor
+        let paging = Paging::new(&self.backend, &self.devices)?;
+        Ok(self.paging.get_or_init(|| paging))
     }
 
     /// Carries a transfer out and waits for it, apart from every queue.
-    pub fn transfer_now(&self, device: &Arc<Device>, transfer: &Transfer<'_>) -> Result<()> {
-        let executor = self.executor(device);
-        let command = transfer.capture(&executor)?;
+    ///
+    /// # Safety
+    /// The memory that it names is allocated, and nothing else is using it.
+    pub unsafe fn transfer_now(&self, device: &Arc<Device>, transfer: &Transfer<'_>) -> Result<()> {
+        let executor = self.memory.executor(device);
+        let prepared = reclaiming(|| executor.prepare(transfer, None))?;
         let spare =
             self.spare_streams.lock().extract_if(.., |(own, _)| Arc::ptr_eq(own, device)).next();
         let stream = match spare {
@@ -147,28 +148,44 @@ impl Context {
                 self.backend.create_stream(&*device.backend, StreamOptions::default())
             })?,
         };
-        let issued = command.issue(Target {
-            stream: &*stream,
-            executor: &executor,
-            ring: &Ring::default(),
-            state: StreamState::Exposed,
-        });
+        // SAFETY: the caller vouches for the memory, and the stream is waited for before the return.
+        let issued = unsafe { executor.run(&prepared, &*stream, None) };
         issued.and(stream.finish().map_err(|error| stream.settled(error)))?;
         self.spare_streams.lock().push((Arc::clone(device), stream));
         Ok(())
     }
 
-    /// Gives the driver back all memory that is only kept for speed.
-    pub fn reclaim(&self) {
-        self.reaper.collect_patiently();
-        self.heap.trim();
-        let executors = self.executors.lock().clone();
-        executors.iter().for_each(|(_, executor)| executor.trim());
+    /// Closes a released queue, or leaves that to the context's last release or to the exit.
+    pub fn close_queue(&self, scheduler: Arc<Scheduler>) {
+        self.closing.close(scheduler, || {
+            // Handlers run last to first, so this one runs before the driver's.
+            static AT_EXIT: Once = Once::new();
+            AT_EXIT.call_once(|| {
+                WAITER.store(std::process::id(), Relaxed);
+                // SAFETY: the library is never unloaded.
+                unsafe { libc::atexit(close_queues_at_exit) };
+            });
+            self.reference_count() > 0 && WAITER.load(Relaxed) != 0
+        });
     }
 
     pub fn on_destruction(&self, deleter: Job) {
         self.deleters.lock().push(deleter);
     }
+}
+
+/// A driver that shuts down under its own work may crash the process.
+extern "C" fn close_queues_at_exit() {
+    if WAITER.swap(0, Relaxed) != std::process::id() {
+        return;
+    }
+    let deadline = Instant::now() + EXIT_PATIENCE;
+    let _ = catch_unwind(|| {
+        let contexts: Vec<_> = CONTEXTS.lock().iter().filter_map(Weak::upgrade).collect();
+        // Dropping a context would free memory that its unfinished work uses.
+        let held_up = contexts.into_iter().filter(|context| !context.closing.close_by(deadline));
+        held_up.for_each(std::mem::forget);
+    });
 }
 
 fn backends(devices: &[Arc<Device>]) -> Vec<Arc<dyn backend::Device>> {

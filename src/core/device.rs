@@ -5,9 +5,9 @@ use std::sync::{Arc, OnceLock, Weak};
 
 use parking_lot::Mutex;
 use urchin_abi::*;
-use urchin_hal::backend::{self, DeviceValue, Imported, Partition, UsmKind};
+use urchin_hal::backend::{self, AddressSpace, DeviceValue, Imported, Partition, UsmKind};
 use urchin_hal::limits::Processor;
-use urchin_hal::{Result, ensure};
+use urchin_hal::{Error, Result, ensure};
 
 use super::adapter::Platform;
 use super::handle::{Header, handle};
@@ -148,6 +148,21 @@ impl Device {
         successors(Some(self), |device| device.parent().map(Arc::as_ref))
     }
 
+    /// Its place among a context's devices, or else that of its nearest ancestor there.
+    #[inline]
+    pub fn index_among(&self, devices: &[Arc<Self>]) -> Result<usize> {
+        let place = |device: &Self| devices.iter().position(|own| std::ptr::eq(&**own, device));
+        self.lineage().find_map(place).ok_or_else(|| {
+            Error::new(UR_RESULT_ERROR_INVALID_DEVICE, "the device is not one of the context's")
+        })
+    }
+
+    /// `None` if the device has no virtual memory.
+    pub fn address_space(&self) -> Result<Option<&'static dyn AddressSpace>> {
+        let Some(space) = self.platform.adapter.backend.address_space() else { return Ok(None) };
+        Ok(space.serves(&*self.backend)?.then_some(space))
+    }
+
     /// Sub-devices of one root reach each other's memory.
     #[inline]
     pub fn shares_memory_with(&self, other: &Self) -> bool {
@@ -157,6 +172,11 @@ impl Device {
     #[inline]
     pub fn root(&self) -> &Self {
         self.lineage().last().unwrap_or(self)
+    }
+
+    /// A number that only the devices on the same card share, on either of a backend's platforms.
+    pub fn hardware(&self) -> usize {
+        Arc::as_ptr(&self.root().backend).addr()
     }
 
     pub fn partition(self: &Arc<Self>, partition: &Partition) -> Result<Vec<Arc<Self>>> {

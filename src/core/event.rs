@@ -1,7 +1,8 @@
 //! Events: a command's completion, as the application holds it.
 
 use std::any::Any;
-use std::sync::{Arc, OnceLock, Weak};
+use std::collections::HashMap;
+use std::sync::{Arc, LazyLock, OnceLock, Weak};
 
 use parking_lot::Mutex;
 use urchin_abi::*;
@@ -9,8 +10,13 @@ use urchin_hal::backend::{Imported, Reached};
 use urchin_hal::{Result, bail};
 
 use super::context::Context;
-use super::handle::{Header, handle};
-use super::queue::{Completion, Marks, Queue, Source};
+use super::handle::{Handle, Header, handle};
+use super::queue::Queue;
+use crate::schedule::Completion;
+
+/// The events that have given out a native handle, by their context and that handle.
+static EXPORTED: LazyLock<Mutex<HashMap<(usize, ur_native_handle_t), Weak<Event>>>> =
+    LazyLock::new(Mutex::default);
 
 #[repr(C)]
 pub struct Event {
@@ -51,15 +57,15 @@ impl Event {
     /// # Safety
     /// The handle is null, or a live event of this context.
     pub unsafe fn import(context: Arc<Context>, native: Imported) -> Result<Arc<Self>> {
-        let source = Source::Imported(Arc::clone(&context.backend));
         let completion = if native.handle == 0 {
-            Completion::of_nothing(source)
+            Completion::done()
         } else {
             // SAFETY: the caller's promise is the same.
             let end = unsafe { context.backend.import_marker(native) }?;
-            Completion::issued(source, Marks { start: None, end })
+            Completion::imported(Arc::clone(&context.backend), end)
         };
-        let origin = context.exported_events.lock().get(&native.handle).and_then(Weak::upgrade);
+        let origin =
+            EXPORTED.lock().get(&(context.raw().addr(), native.handle)).and_then(Weak::upgrade);
         Ok(match origin.as_ref().and_then(|origin| Some((origin.queue()?, origin.command))) {
             Some((queue, command)) => Self::of_command(queue, command, completion, None),
             None => Self::of_context(context, UR_COMMAND_EVENTS_WAIT, Progress::Once(completion)),
@@ -68,8 +74,7 @@ impl Event {
 
     /// For a recorded command. It is complete until the first replay.
     pub fn recorded(context: Arc<Context>, command: ur_command_t) -> Arc<Self> {
-        let completion = Completion::of_nothing(Source::Imported(Arc::clone(&context.backend)));
-        Self::of_context(context, command, Progress::Latest(Mutex::new(completion)))
+        Self::of_context(context, command, Progress::Latest(Mutex::new(Completion::done())))
     }
 
     fn of_context(context: Arc<Context>, command: ur_command_t, progress: Progress) -> Arc<Self> {
@@ -98,18 +103,18 @@ impl Event {
         let completion = self.completion();
         let mut marker = completion.marker()?;
         if (marker as &dyn Any).is::<Reached>() {
-            let stand_in = match &self.owner {
-                Owner::Queue(queue) => queue.stand_in.get(&queue.context, &queue.device),
-                Owner::Context(context) => context.stand_in.get(context, &context.devices[0]),
+            let (stand_in, device) = match &self.owner {
+                Owner::Queue(queue) => (&queue.stand_in, &queue.device),
+                Owner::Context(context) => (&context.stand_in, &context.devices[0]),
             };
-            marker = stand_in?.marker()?;
+            marker = stand_in.get(&*self.context().backend, &*device.backend)?;
         }
         let native = marker.native()?;
-        let mut exported = self.context().exported_events.lock();
+        let mut exported = EXPORTED.lock();
         if exported.len() == exported.capacity() {
             exported.retain(|_, event| event.strong_count() > 0);
         }
-        exported.insert(native, Arc::downgrade(self));
+        exported.insert((self.context().raw().addr(), native), Arc::downgrade(self));
         Ok(native)
     }
 
@@ -125,12 +130,6 @@ impl Event {
             Owner::Queue(queue) => &queue.context,
             Owner::Context(context) => context,
         }
-    }
-
-    pub fn wait(&self) -> Result<()> {
-        let outcome = self.completion().wait();
-        self.context().reaper.collect();
-        outcome
     }
 
     /// Waits for as much of the command as the answer needs.
@@ -172,7 +171,7 @@ impl Event {
         if completion.poll().is_some() {
             return callback();
         }
-        Arc::clone(&completion).when_issued(Box::new(move || {
+        Arc::clone(&completion).call_back_when_issued(Box::new(move || {
             if status != UR_EXECUTION_INFO_SUBMITTED {
                 // The event's status tells the callback of a failure.
                 let _ = completion.wait();

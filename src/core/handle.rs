@@ -23,7 +23,7 @@ pub enum Tag {
     Context,
     Queue,
     Event,
-    Pool,
+    UsmPool,
     Buffer,
     Program,
     Kernel,

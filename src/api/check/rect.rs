@@ -8,7 +8,7 @@ use urchin_hal::transfer::RectCopy;
 use urchin_hal::{Error, Result, ensure};
 
 use super::pointers::zero;
-use crate::core::queue::Slices;
+use crate::schedule::Slices;
 
 const CODE: ur_result_t = UR_RESULT_ERROR_INVALID_SIZE;
 

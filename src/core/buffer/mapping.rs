@@ -13,15 +13,27 @@ use urchin_hal::{Error, Result, bail};
 use super::storage::Storage;
 use super::{Buffer, Use};
 use crate::core::event::Event;
-use crate::core::memory::Placement;
-use crate::core::queue::{Nothing, Order, Queue};
+use crate::core::memory::{ContextMemory, Placement};
+use crate::core::queue::Queue;
+use crate::core::submission::Submission;
+use crate::schedule::{Memory, Nothing};
 
 pub struct Mapping {
     address: usize,
     range: Range<usize>,
     is_copy: bool,
     writes: bool,
-    _memory: Option<Box<dyn Send + Sync>>,
+    memory: Option<Box<dyn Send + Sync>>,
+}
+
+impl Mapping {
+    /// Frees its own memory, if it has any, once no command uses that.
+    pub fn release(self, context: &ContextMemory) {
+        if let Some(own) = self.memory {
+            let range = self.address..self.address + self.range.len();
+            context.release(own, Memory { ranges: [range].into(), is_host_accessible: true });
+        }
+    }
 }
 
 impl Buffer {
@@ -31,20 +43,20 @@ impl Buffer {
         queue: &Arc<Queue>,
         range: Range<usize>,
         flags: ur_map_flags_t,
-        order: Order,
+        order: Submission,
     ) -> Result<(usize, Option<Arc<Event>>)> {
         let bytes = self.locate(&queue.context, &queue.device)?.offset(range.start);
         let is_reached = matches!(bytes.kind, MemoryKind::Host | MemoryKind::Shared)
             || queue.device.facts()?.processor != Processor::Gpu;
-        let (address, _memory) = match self.host_address {
+        let (address, memory) = match self.host_address {
             Some(address) => (address + range.start, None),
-            None if is_reached && matches!(*self.storage, Storage::Fixed(_)) => {
+            None if is_reached && matches!(**self.storage, Storage::Fixed(_)) => {
                 (bytes.address, None)
             }
             None => host_memory(queue, range.len().max(1))?,
         };
         let (is_copy, writes) = (address != bytes.address, flags != UR_MAP_FLAG_READ);
-        let mapping = Mapping { address, range, is_copy, writes, _memory };
+        let mapping = Mapping { address, range, is_copy, writes, memory };
         let reads =
             flags & UR_MAP_FLAG_WRITE_INVALIDATE_REGION == 0 || flags & UR_MAP_FLAG_READ != 0;
         match self.exchange(queue, &mapping, reads.then_some(Direction::ToHost), order) {
@@ -53,7 +65,7 @@ impl Buffer {
                 Ok((address, event))
             }
             Err(error) => {
-                self.context.reaper.release(mapping);
+                mapping.release(&self.context.memory);
                 Err(error)
             }
         }
@@ -63,7 +75,7 @@ impl Buffer {
         self: &Arc<Self>,
         queue: &Arc<Queue>,
         address: usize,
-        order: Order,
+        order: Submission,
     ) -> Result<Option<Arc<Event>>> {
         let mut mappings = self.mappings.lock();
         let Some(index) = mappings.iter().rposition(|mapping| mapping.address == address) else {
@@ -73,7 +85,7 @@ impl Buffer {
         let event = self.exchange(queue, &mappings[index], direction, order)?;
         let mapping = mappings.remove(index);
         drop(mappings);
-        self.context.reaper.release(mapping);
+        mapping.release(&self.context.memory);
         Ok(event)
     }
 
@@ -82,18 +94,20 @@ impl Buffer {
         queue: &Arc<Queue>,
         mapping: &Mapping,
         direction: Option<Direction>,
-        mut order: Order,
+        mut order: Submission,
     ) -> Result<Option<Arc<Event>>> {
         let (range, size) = (mapping.range.clone(), mapping.range.len());
         let bytes = self.locate(&queue.context, &queue.device)?.offset(range.start);
         let Some(direction) = direction.filter(|_| mapping.is_copy && size > 0) else {
-            return queue.submit(&Nothing, order);
+            // SAFETY: the request names no memory.
+            return unsafe { order.submit(queue, &Nothing) };
         };
         let host = self.context.locate(&queue.device, "mapping", mapping.address, size)?;
         let writes = direction == Direction::ToBuffer;
         Use { buffer: Arc::clone(self), range, writes }.acquire(queue, &mut order.waits)?;
         let (dst, src) = if writes { (bytes, host) } else { (host, bytes) };
-        queue.submit(&Transfer::Copy(RectCopy::linear(dst, src, size)), order)
+        // SAFETY: the buffer and the mapping are only ever freed through the reaper.
+        unsafe { order.submit(queue, &Transfer::Copy(RectCopy::linear(dst, src, size))) }
     }
 }
 
@@ -107,11 +121,10 @@ enum Direction {
 fn host_memory(queue: &Queue, size: usize) -> Result<(usize, Option<Box<dyn Send + Sync>>)> {
     const ALIGNMENT: usize = 128;
     if queue.device.facts()?.has(UsmKind::Host) {
-        queue.context.reaper.collect();
         let placement =
             Placement { kind: UsmKind::Host, device: &queue.device, size, alignment: ALIGNMENT };
-        let block = queue.context.heap.allocate(placement)?;
-        return Ok((block.address, Some(Box::new(block))));
+        let block = queue.context.memory.allocate(placement)?;
+        return Ok((block.range.start, Some(Box::new(block))));
     }
     let mut bytes = Vec::<u8>::new();
     bytes.try_reserve_exact(size.saturating_add(ALIGNMENT)).map_err(|cause| {

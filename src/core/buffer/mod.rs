@@ -4,6 +4,7 @@ mod currency;
 mod mapping;
 mod storage;
 
+use std::mem::ManuallyDrop;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -19,7 +20,8 @@ use urchin_hal::{Result, ensure};
 use super::context::Context;
 use super::device::Device;
 use super::handle::{Header, handle};
-use super::queue::{Dependencies, Queue};
+use super::queue::Queue;
+use crate::schedule::Dependencies;
 
 #[repr(C)]
 pub struct Buffer {
@@ -32,7 +34,8 @@ pub struct Buffer {
     host_address: Option<usize>,
     mappings: Mutex<Vec<Mapping>>,
     natives: Mutex<Vec<Arc<dyn NativeBuffer>>>,
-    storage: Arc<Storage>,
+    /// Taken out only by the drop, which has to hand on its last reference.
+    storage: ManuallyDrop<Arc<Storage>>,
     pub context: Arc<Context>,
 }
 handle!(Buffer, ur_mem_handle_t_, "buffer", UR_RESULT_ERROR_INVALID_MEM_OBJECT);
@@ -80,7 +83,8 @@ impl Buffer {
             if let Some(host) = host {
                 let src = context.locate(device, "host pointer", host, size)?;
                 let copy = RectCopy::linear(replica.location(device), src, size);
-                context.transfer_now(device, &Transfer::Copy(copy))?;
+                // SAFETY: the source has been checked, and the replica is new.
+                unsafe { context.transfer_now(device, &Transfer::Copy(copy)) }?;
             }
             Some(replica)
         } else {
@@ -123,7 +127,7 @@ impl Buffer {
             host_address,
             mappings,
             natives,
-            storage,
+            storage: ManuallyDrop::new(storage),
             context,
         }
     }
@@ -163,10 +167,14 @@ impl Buffer {
 
 impl Drop for Buffer {
     fn drop(&mut self) {
-        let (mappings, natives) = (self.mappings.get_mut(), self.natives.get_mut());
-        // In this order: a native buffer goes before the memory that it lies over.
-        let remains =
-            (std::mem::take(mappings), std::mem::take(natives), Arc::clone(&self.storage));
-        self.context.reaper.release(remains);
+        let (memory, natives) = (&self.context.memory, std::mem::take(self.natives.get_mut()));
+        self.mappings.get_mut().drain(..).for_each(|mapping| mapping.release(memory));
+        // SAFETY: the field is not used again.
+        let storage = unsafe { ManuallyDrop::take(&mut self.storage) };
+        match storage.blocks().filter(|_| natives.is_empty()) {
+            Some(blocks) => memory.release(storage, blocks),
+            // In this order: a native buffer goes before the memory that it lies over.
+            None => memory.release_with_objects((natives, storage)),
+        }
     }
 }

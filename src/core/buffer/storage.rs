@@ -14,9 +14,9 @@ use urchin_hal::transfer::{RectCopy, Transfer};
 use super::currency::Currency;
 use crate::core::context::Context;
 use crate::core::device::Device;
-use crate::core::locate;
-use crate::core::memory::Placement;
-use crate::core::queue::{Completion, Dependencies, Queue};
+use crate::core::memory::{self, Block, Placement};
+use crate::core::queue::Queue;
+use crate::schedule::{Completion, Dependencies, Memory};
 
 /// That of `long16`, the widest type that a kernel may find in a buffer.
 const ALIGNMENT: usize = 128;
@@ -30,7 +30,14 @@ pub struct Replica {
     /// `None` is the application's pageable memory.
     kind: Option<UsmKind>,
     device: Arc<Device>,
-    _owner: Option<Arc<dyn Send + Sync>>,
+    owner: Owner,
+}
+
+#[derive(Clone)]
+enum Owner {
+    Application,
+    Block(Arc<Block>),
+    Native { _buffer: Arc<dyn NativeBuffer> },
 }
 
 impl Replica {
@@ -40,29 +47,33 @@ impl Replica {
         kind: UsmKind,
         size: usize,
     ) -> Result<Self> {
-        context.reaper.collect();
         let block =
-            context.heap.allocate(Placement { kind, device, size, alignment: ALIGNMENT })?;
-        let (address, device) = (block.address, Arc::clone(device));
-        Ok(Self { address, kind: Some(kind), device, _owner: Some(Arc::new(block)) })
+            context.memory.allocate(Placement { kind, device, size, alignment: ALIGNMENT })?;
+        let (address, device) = (block.range.start, Arc::clone(device));
+        Ok(Self { address, kind: Some(kind), device, owner: Owner::Block(Arc::new(block)) })
     }
 
     pub fn pageable(context: &Context, address: usize) -> Self {
-        Self { address, kind: None, device: Arc::clone(&context.devices[0]), _owner: None }
+        Self {
+            address,
+            kind: None,
+            device: Arc::clone(&context.devices[0]),
+            owner: Owner::Application,
+        }
     }
 
     pub fn native(context: &Context, native: Arc<dyn NativeBuffer>) -> Self {
         let Allocation { base, kind, device, .. } = native.memory();
-        let owner = device.and_then(|device| context.find_native_device(device));
+        let owner = device.and_then(|device| context.memory.find_native_device(device));
         let device = owner.unwrap_or_else(|| Arc::clone(&context.devices[0]));
-        Self { address: base, kind: Some(kind), device, _owner: Some(native) }
+        Self { address: base, kind: Some(kind), device, owner: Owner::Native { _buffer: native } }
     }
 
     #[inline]
     pub fn location(&self, device: &Device) -> Location {
         let kind = self
             .kind
-            .map(|kind| locate::kind(kind, self.device.shares_memory_with(device), device));
+            .map(|kind| memory::kind(kind, self.device.shares_memory_with(device), device));
         Location { address: self.address, kind: kind.unwrap_or(MemoryKind::Pageable) }
     }
 
@@ -129,6 +140,25 @@ impl Storage {
         }
     }
 
+    /// The blocks that it owns, unless it also owns a buffer of the driver's.
+    pub fn blocks(&self) -> Option<Memory> {
+        let mut memory = Memory::default();
+        let mut add = |replica: &Replica| {
+            if let Owner::Block(block) = &replica.owner {
+                memory.ranges.push(block.range.clone());
+                memory.is_host_accessible |= replica.kind != Some(UsmKind::Device);
+            }
+            !matches!(replica.owner, Owner::Native { .. })
+        };
+        let has_only_blocks = match self {
+            Self::Fixed(only) => add(only),
+            Self::Roaming(roaming) => {
+                roaming.lock().replicas.iter().all(|(replica, _)| add(replica))
+            }
+        };
+        has_only_blocks.then_some(memory)
+    }
+
     /// The device on which the byte at `offset` is up to date, if any is.
     pub fn home(&self, offset: usize) -> Option<Arc<Device>> {
         match self {
@@ -157,7 +187,8 @@ impl Storage {
             range,
             writes,
             waits,
-            |copy, waits| queue.submit_tracked(copy, waits.clone()),
+            // SAFETY: the copy is between replicas, which are only ever freed through the reaper.
+            |copy, waits| unsafe { queue.submit_tracked(copy, waits.clone()) },
         )
     }
 
@@ -172,7 +203,8 @@ impl Storage {
         let mut waits = Dependencies::new();
         roaming.lock().migrate(context, device, range, true, &mut waits, |copy, waits| {
             waits.iter().try_for_each(|wait| wait.wait())?;
-            context.transfer_now(device, copy).map(|()| None)
+            // SAFETY: the copy is between live replicas, and earlier work on them has ended.
+            unsafe { context.transfer_now(device, copy) }.map(|()| None)
         })?;
         waits.iter().try_for_each(|wait| wait.wait())
     }

@@ -8,12 +8,13 @@ use smallvec::SmallVec;
 use urchin_abi::ur_native_handle_t;
 use urchin_hal::backend::{self, Graph, GraphBuilder, Work};
 use urchin_hal::{Error, Result};
+use urchin_transfer::executor::Progress;
 
 use super::Node;
 use crate::core::context::Context;
 use crate::core::device::Device;
 use crate::core::program::RecordedLaunch;
-use crate::core::queue::{Command, Target};
+use crate::schedule::{Command, Needs, Target};
 
 pub struct Executable {
     stages: Vec<Stage>,
@@ -57,7 +58,7 @@ impl Executable {
             lowered.parts.push(Part {
                 nodes: first_node..lowered.commands.len(),
                 stages: first_stage..lowered.stages.len(),
-                has_host_work: part.iter().any(|node| node.command.is_host_work()),
+                has_host_work: part.iter().any(|node| node.command.needs() != Needs::Stream),
             });
         }
         Ok(lowered)
@@ -151,17 +152,22 @@ impl Executable {
 pub struct Replay(Arc<Executable>, usize);
 
 impl Command for Replay {
-    fn issue(&self, target: Target<'_>) -> Result<()> {
+    unsafe fn issue(&self, target: Target<'_>) -> Result<Progress> {
         let stages = &self.0.stages[self.0.parts[self.1].stages.clone()];
         let issued = stages.iter().try_for_each(|stage| match stage {
             // SAFETY: as when the nodes were added. The reaper keeps the executable for its runs.
             Stage::Graph(graph) => unsafe { target.stream.launch_graph(&**graph) },
-            Stage::Command(index) => self.0.commands[*index].1.issue(target),
+            // SAFETY: as above.
+            Stage::Command(index) => unsafe { self.0.commands[*index].1.issue(target) }.map(drop),
         });
-        issued.map_err(|error| target.stream.settled(error))
+        issued.map(|()| Progress::Issued).map_err(|error| target.stream.settled(error))
     }
 
-    fn is_host_work(&self) -> bool {
-        self.0.parts[self.1].has_host_work
+    fn needs(&self) -> Needs {
+        if self.0.parts[self.1].has_host_work { Needs::ThreadAndStream } else { Needs::Stream }
+    }
+
+    fn is_opaque(&self) -> bool {
+        true
     }
 }

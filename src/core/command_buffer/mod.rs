@@ -19,8 +19,9 @@ use super::context::Context;
 use super::device::Device;
 use super::event::Event;
 use super::handle::{Handle, Header, handle};
-use super::memory::reclaiming;
-use super::queue::{Command, Completion, Order, Queue};
+use super::queue::Queue;
+use super::submission::Submission;
+use crate::schedule::{Command, Completion, reclaiming};
 
 #[derive(Clone, Copy)]
 pub struct Options {
@@ -74,7 +75,7 @@ pub struct Node {
 
 impl CommandBuffer {
     pub fn new(context: Arc<Context>, device: Arc<Device>, options: Options) -> Arc<Self> {
-        let (header, executor) = (Header::new::<Self>(), context.executor(&device));
+        let (header, executor) = (Header::new::<Self>(), context.memory.executor(&device));
         Arc::new(Self { header, options, state: Mutex::default(), executor, device, context })
     }
 
@@ -146,7 +147,7 @@ impl CommandBuffer {
     }
 
     /// Each run starts after the one before has ended, whichever queue that was on.
-    pub fn replay(&self, queue: &Arc<Queue>, mut order: Order) -> Result<Option<Arc<Event>>> {
+    pub fn replay(&self, queue: &Arc<Queue>, mut order: Submission) -> Result<Option<Arc<Event>>> {
         ensure!(
             Arc::ptr_eq(&queue.context, &self.context) && Arc::ptr_eq(&queue.device, &self.device),
             UR_RESULT_ERROR_INVALID_QUEUE,
@@ -163,13 +164,16 @@ impl CommandBuffer {
             let events = nodes.first().into_iter().flat_map(|first| &first.waits);
             waits.extend(events.map(|event| event.completion()));
             let event = Some(UR_COMMAND_ENQUEUE_COMMAND_BUFFER_EXP);
-            last = queue.submit(&replay, Order { waits, event, blocking: false })?;
+            let part = Submission { waits, event, ..Submission::default() };
+            // SAFETY: the application keeps recorded memory alive for every replay.
+            last = unsafe { part.submit(queue, &replay) }?;
             let end = last.as_ref().map(|event| event.completion());
             if let Some((signal, end)) =
                 nodes.last().and_then(|n| n.signal.as_ref().zip(end.clone()))
             {
                 signal.follow(end);
             }
+            order.waits.extend(end.clone());
             state.last_run = end;
         }
         Ok(last.filter(|_| order.event.is_some()))

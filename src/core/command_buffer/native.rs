@@ -4,23 +4,24 @@ use std::sync::Arc;
 
 use urchin_hal::Result;
 use urchin_hal::backend::Graph;
+use urchin_transfer::executor::Progress;
 
 use super::CommandBuffer;
-use crate::core::queue::{Command, Target};
+use crate::schedule::{Command, Needs, Target};
 
 struct NativeCommand(Box<dyn Graph>);
 
 impl Command for NativeCommand {
-    fn issue(&self, target: Target<'_>) -> Result<()> {
-        if self.is_host_work() {
+    unsafe fn issue(&self, target: Target<'_>) -> Result<Progress> {
+        if self.0.needs_idle_stream() {
             target.stream.finish()?;
         }
         // SAFETY: the application keeps recorded memory alive for every replay.
-        unsafe { target.stream.launch_graph(&*self.0) }
+        unsafe { target.stream.launch_graph(&*self.0) }.map(|()| Progress::Issued)
     }
 
-    fn is_host_work(&self) -> bool {
-        self.0.needs_idle_stream()
+    fn needs(&self) -> Needs {
+        if self.0.needs_idle_stream() { Needs::ThreadAndStream } else { Needs::Stream }
     }
 
     fn can_be_lowered(&self) -> bool {

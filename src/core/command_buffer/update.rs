@@ -98,7 +98,11 @@ impl LaunchRecipe {
         let uses = self.bindings.resolve(context, device)?;
         // The recipe keeps the group that was given, and not the one that is chosen for it.
         let mut shape = self.shape;
-        Ok((Launch::new(kernel, device, &mut shape, &self.bindings.arguments)?.record()?, uses))
+        Ok((
+            Launch::new(kernel, device, &mut shape, &self.bindings.arguments)?
+                .record(&buffer.executor)?,
+            uses,
+        ))
     }
 }
 

@@ -1,12 +1,41 @@
 //! Which freed blocks are kept for reuse. The driver takes some 80 µs to allocate and free one.
+//!
+//! Every block whose work has ended comes here. Those that are not kept are *surplus*, and stay
+//! only until the driver can take them back.
 
 use std::collections::BTreeMap;
+use std::sync::LazyLock;
 
 use urchin_hal::backend::UsmKind;
 
+use crate::diagnostics;
+
 const MAX_BLOCK_SIZE: usize = 64 << 20;
+/// In whole pages: a small block keeps the driver from giving up the page that it lies in.
 const MAX_BYTES: usize = 256 << 20;
 const MAX_BLOCKS: usize = 4096;
+
+const VARIABLE: &str = "URCHIN_CACHE_MEMORY";
+
+static IS_ON: LazyLock<bool> = LazyLock::new(|| {
+    parse(&std::env::var(VARIABLE).unwrap_or_default()).unwrap_or_else(|reason| {
+        diagnostics::explain_refusal(&format!("{VARIABLE}: {reason}"));
+        true
+    })
+});
+
+fn parse(text: &str) -> Result<bool, String> {
+    match text.trim().to_lowercase().as_str() {
+        "" | "1" | "on" | "true" | "yes" => Ok(true),
+        "0" | "off" | "false" | "no" => Ok(false),
+        _ => Err(format!("\"{text}\" is neither on nor off")),
+    }
+}
+
+/// Whether a block of this size can stay in the cache.
+pub fn keeps(size: usize) -> bool {
+    size <= MAX_BLOCK_SIZE && *IS_ON
+}
 
 /// Blocks of one kind on one device can stand in for each other.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -15,48 +44,106 @@ pub struct Class {
     pub device: usize,
 }
 
+#[derive(Clone, Copy)]
+pub struct Freed {
+    pub class: Class,
+    pub address: usize,
+    pub size: usize,
+    /// The unit in which the driver takes memory from the system.
+    pub page_size: usize,
+}
+
+/// Orders blocks by when they go back to the driver: those that are not kept, then the oldest.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Rank {
+    is_kept: bool,
+    age: u64,
+}
+
 #[derive(Default)]
 pub struct Cache {
-    /// The address of each block, by class, size and age.
-    by_size: BTreeMap<(Class, usize, u64), usize>,
-    by_age: BTreeMap<u64, (Class, usize)>,
-    next_age: u64,
+    by_rank: BTreeMap<Rank, Freed>,
+    /// The blocks that may be handed out, by class, size and age.
+    by_size: BTreeMap<(Class, usize, u64), Rank>,
+    /// How many kept blocks start or end in each page. Only those pages can be shared.
+    edge_pages: BTreeMap<usize, usize>,
+    /// The pages that kept blocks lie in.
     bytes: usize,
+    next_age: u64,
 }
 
 impl Cache {
-    /// Shared memory is not kept: advice and residence would pass to its next owner.
-    pub fn accepts(class: Class, size: usize) -> bool {
-        class.kind != UsmKind::Shared && size <= MAX_BLOCK_SIZE
-    }
-
-    pub fn put(&mut self, class: Class, size: usize, address: usize) {
-        self.by_size.insert((class, size, self.next_age), address);
-        self.by_age.insert(self.next_age, (class, size));
+    pub fn put(&mut self, block: Freed) {
+        // Advice about shared memory, and where its pages are, would pass to its next owner.
+        let is_reusable = block.class.kind != UsmKind::Shared && *IS_ON;
+        let rank = Rank { is_kept: is_reusable && keeps(block.size), age: self.next_age };
         self.next_age += 1;
-        self.bytes += size;
+        self.by_rank.insert(rank, block);
+        if is_reusable {
+            self.by_size.insert((block.class, block.size, rank.age), rank);
+        }
+        if rank.is_kept {
+            self.bytes += block.inner_bytes();
+            for page in block.edge_pages() {
+                let users = self.edge_pages.entry(page).or_default();
+                self.bytes += if *users == 0 { block.page_size } else { 0 };
+                *users += 1;
+            }
+        }
     }
 
     /// The smallest block that fits and wastes at most a sixteenth.
     pub fn take(&mut self, class: Class, size: usize) -> Option<usize> {
         let fits = (class, size, 0)..=(class, size.saturating_add(size / 16), u64::MAX);
-        let (&(_, _, age), _) = self.by_size.range(fits).next()?;
-        self.remove(age)
+        let (_, &rank) = self.by_size.range(fits).next()?;
+        self.remove(rank)
     }
 
-    pub fn take_oldest(&mut self) -> Option<usize> {
-        self.remove(*self.by_age.first_key_value()?.0)
+    pub fn has_surplus(&self) -> bool {
+        self.bytes > MAX_BYTES
+            || self.by_rank.len() > MAX_BLOCKS
+            || self.by_rank.first_key_value().is_some_and(|(rank, _)| !rank.is_kept)
     }
 
-    /// The oldest block, while the cache is over its caps.
-    pub fn take_excess(&mut self) -> Option<usize> {
-        (self.bytes > MAX_BYTES || self.by_age.len() > MAX_BLOCKS).then(|| self.take_oldest())?
+    pub fn take_any(&mut self) -> Option<usize> {
+        self.remove(*self.by_rank.first_key_value()?.0)
     }
 
-    fn remove(&mut self, age: u64) -> Option<usize> {
-        let (class, size) = self.by_age.remove(&age)?;
-        self.bytes -= size;
-        self.by_size.remove(&(class, size, age))
+    pub fn take_surplus(&mut self) -> Option<usize> {
+        self.has_surplus().then(|| self.take_any())?
+    }
+
+    fn remove(&mut self, rank: Rank) -> Option<usize> {
+        let block = self.by_rank.remove(&rank)?;
+        self.by_size.remove(&(block.class, block.size, rank.age));
+        if rank.is_kept {
+            self.bytes -= block.inner_bytes();
+            for page in block.edge_pages() {
+                let users = self.edge_pages.get_mut(&page)?;
+                *users -= 1;
+                if *users == 0 {
+                    self.edge_pages.remove(&page);
+                    self.bytes -= block.page_size;
+                }
+            }
+        }
+        Some(block.address)
+    }
+}
+
+impl Freed {
+    fn first_and_last_page(&self) -> [usize; 2] {
+        [self.address, self.address + self.size - 1].map(|byte| byte & !(self.page_size - 1))
+    }
+
+    fn edge_pages(&self) -> impl Iterator<Item = usize> + use<> {
+        let [first, last] = self.first_and_last_page();
+        [first].into_iter().chain((last != first).then_some(last))
+    }
+
+    fn inner_bytes(&self) -> usize {
+        let [first, last] = self.first_and_last_page();
+        (last - first).saturating_sub(self.page_size)
     }
 }
 
@@ -65,25 +152,58 @@ mod tests {
     use super::*;
 
     const DEVICE: Class = Class { kind: UsmKind::Device, device: 1 };
+    const PAGE: usize = 2 << 20;
+
+    fn block(address: usize, size: usize) -> Freed {
+        Freed { class: DEVICE, address, size, page_size: PAGE }
+    }
 
     #[test]
     fn hands_out_only_a_close_fit_of_the_same_class() {
         let mut cache = Cache::default();
-        cache.put(DEVICE, 1700, 0xA);
-        cache.put(DEVICE, 1650, 0xB);
+        cache.put(block(0xA000, 1700));
+        cache.put(block(0xB000, 1650));
         assert_eq!(cache.take(Class { device: 2, ..DEVICE }, 1650), None);
         assert_eq!(cache.take(Class { kind: UsmKind::Host, ..DEVICE }, 1650), None);
         assert_eq!(cache.take(DEVICE, 1701), None);
         assert_eq!(cache.take(DEVICE, 1500), None);
-        assert_eq!([1600; 3].map(|size| cache.take(DEVICE, size)), [Some(0xB), Some(0xA), None]);
+        let taken = [1600; 3].map(|size| cache.take(DEVICE, size));
+        assert_eq!((taken, cache.bytes), ([Some(0xB000), Some(0xA000), None], 0));
     }
 
     #[test]
     fn gives_up_the_oldest_blocks_past_its_cap() {
         let mut cache = Cache::default();
-        (1..=4).for_each(|address| cache.put(DEVICE, MAX_BLOCK_SIZE, address));
-        assert_eq!(cache.take_excess(), None);
-        cache.put(DEVICE, 1, 5);
-        assert_eq!([cache.take_excess(), cache.take_excess()], [Some(1), None]);
+        (1..=4).for_each(|n| cache.put(block(n * MAX_BLOCK_SIZE, MAX_BLOCK_SIZE)));
+        assert_eq!(cache.take_surplus(), None);
+        cache.put(block(PAGE, 1));
+        assert_eq!([cache.take_surplus(), cache.take_surplus()], [Some(MAX_BLOCK_SIZE), None]);
+    }
+
+    #[test]
+    fn counts_each_page_that_small_blocks_lie_in_once() {
+        let mut cache = Cache::default();
+        (0..32).for_each(|n| cache.put(block(n << 16, 1 << 16)));
+        assert_eq!(cache.bytes, PAGE);
+        (1..MAX_BYTES / PAGE).for_each(|n| cache.put(block(n * PAGE, 1)));
+        assert!(!cache.has_surplus());
+        cache.put(block(MAX_BYTES, 1));
+        assert_eq!(std::iter::from_fn(|| cache.take_surplus()).count(), 32);
+    }
+
+    #[test]
+    fn a_large_block_goes_first_and_shared_memory_is_never_handed_out() {
+        let (mut cache, shared) = (Cache::default(), Class { kind: UsmKind::Shared, ..DEVICE });
+        cache.put(block(0, 100));
+        cache.put(block(1 << 30, MAX_BLOCK_SIZE + 1));
+        cache.put(Freed { class: shared, ..block(PAGE, 100) });
+        assert_eq!(cache.take(shared, 100), None);
+        assert_eq!([(); 3].map(|()| cache.take_surplus()), [Some(1 << 30), Some(PAGE), None]);
+    }
+
+    #[test]
+    fn the_setting_is_read_as_people_type_it() {
+        assert_eq!([" OFF\r", "0", "", "True"].map(parse), [false, false, true, true].map(Ok));
+        assert!(parse("256M").is_err());
     }
 }

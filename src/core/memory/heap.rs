@@ -1,5 +1,6 @@
 //! The blocks that a context has from its driver, in an ordered map that also gives bounds.
 
+use std::any::Any;
 use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Arc;
@@ -7,21 +8,28 @@ use std::sync::Arc;
 use parking_lot::RwLock;
 use urchin_abi::*;
 use urchin_hal::backend::{self, AllocationRequest, UsmKind};
+use urchin_hal::limits::Processor;
 use urchin_hal::{Error, Result, ensure};
 
-use super::cache::{Cache, Class};
-use super::{Pool, recent, reclaiming};
+use super::cache::{Cache, Class, Freed};
+use super::recent::Epoch;
 use crate::core::device::Device;
 use crate::core::handle::Handle;
+use crate::schedule::{Memory, Surplus};
+
+/// GPU drivers cut small allocations, pinned ones too, out of pages of this size.
+const GPU_PAGE: usize = 2 << 20;
+const CPU_PAGE: usize = 4 << 10;
 
 pub struct Heap {
     state: RwLock<State>,
+    pub(super) epoch: Epoch,
     backend: Arc<dyn backend::Context>,
 }
 
 #[derive(Default)]
 struct State {
-    /// By the address that the driver gave. Cached blocks stay, so that they are known as freed.
+    /// By the address that the driver gave. Freed blocks stay, so that they are known as freed.
     blocks: BTreeMap<usize, Entry>,
     cache: Cache,
 }
@@ -30,19 +38,18 @@ struct Entry {
     capacity: usize,
     kind: UsmKind,
     device: Arc<Device>,
-    tenant: Tenant,
+    /// The part that is in use, and by whom. `None` once it is freed.
+    allocation: Option<(Range<usize>, Owner)>,
 }
 
-enum Tenant {
-    Freed,
-    Usm {
-        range: Range<usize>,
-        pool: Option<Arc<Pool>>,
-    },
+/// The USM pool that an allocation was asked of. The heap only keeps it alive.
+pub type PoolTag = Arc<dyn Any + Send + Sync>;
+
+#[derive(Clone)]
+pub(super) enum Owner {
+    Application(Option<PoolTag>),
     /// A buffer or a mapping, which `urUSMFree` must not take.
-    Internal {
-        range: Range<usize>,
-    },
+    Urchin,
 }
 
 #[derive(Clone, Copy)]
@@ -55,15 +62,15 @@ pub struct Placement<'a> {
 }
 
 /// A live allocation.
-pub struct Usm<'a> {
+pub(super) struct Usm<'a> {
     pub range: Range<usize>,
     pub kind: UsmKind,
     pub device: &'a Arc<Device>,
-    pub pool: Option<&'a Arc<Pool>>,
+    pub pool: Option<&'a PoolTag>,
 }
 
 /// What the heap knows of an address.
-pub enum Found<'a> {
+pub(super) enum Found<'a> {
     /// In a live allocation's block: inside the allocation, or in the padding around it.
     Live(Usm<'a>),
     Freed,
@@ -72,58 +79,61 @@ pub enum Found<'a> {
     Unknown,
 }
 
-/// Owns a block until it is dropped, by when nothing may be using it.
+/// Owns a block. Dropping it moves the block to the cache, and never calls the driver.
 pub struct Block {
     heap: Arc<Heap>,
     key: usize,
-    pub address: usize,
+    pub range: Range<usize>,
+}
+
+impl Placement<'_> {
+    /// The allocation within a block that starts at `key`.
+    fn range_in(&self, key: usize) -> Range<usize> {
+        let start = key.next_multiple_of(self.alignment);
+        start..start + self.size
+    }
 }
 
 impl Heap {
-    pub fn new(backend: Arc<dyn backend::Context>) -> Arc<Self> {
-        Arc::new(Self { state: RwLock::default(), backend })
+    pub(super) fn new(backend: Arc<dyn backend::Context>) -> Arc<Self> {
+        Arc::new(Self { state: RwLock::default(), epoch: Epoch::default(), backend })
     }
 
-    pub fn allocate(self: &Arc<Self>, placement: Placement<'_>) -> Result<Block> {
-        let (key, address) = self.obtain(placement, |range| Tenant::Internal { range })?;
-        Ok(Block { heap: Arc::clone(self), key, address })
+    fn capacity_for(&self, placement: Placement<'_>) -> usize {
+        placement.size.saturating_add(placement.alignment.saturating_sub(self.backend.alignment()))
     }
 
-    /// Allocates for the application, which frees through [`Self::take_usm`].
-    pub fn allocate_usm(&self, placement: Placement<'_>, pool: Option<Arc<Pool>>) -> Result<usize> {
-        Ok(self.obtain(placement, |range| Tenant::Usm { range, pool })?.1)
-    }
-
-    fn obtain(
+    /// A block from the cache: its key, and the allocation's address.
+    pub(super) fn take_cached(
         &self,
         placement: Placement<'_>,
-        tenant: impl FnOnce(Range<usize>) -> Tenant,
+        owner: &Owner,
+    ) -> Option<(usize, usize)> {
+        let capacity = self.capacity_for(placement);
+        let mut state = self.state.write();
+        let key = state.cache.take(class(placement.kind, placement.device), capacity)?;
+        let range = placement.range_in(key);
+        let (range, _) = state.blocks.get_mut(&key)?.allocation.insert((range, owner.clone()));
+        Some((key, range.start))
+    }
+
+    /// The same, from the driver.
+    pub(super) fn take_new(
+        &self,
+        placement: Placement<'_>,
+        owner: &Owner,
     ) -> Result<(usize, usize)> {
-        let Placement { kind, device, size, alignment } = placement;
-        let capacity = size.saturating_add(alignment.saturating_sub(self.backend.alignment()));
-        let range_in = |key: usize| {
-            let start = key.next_multiple_of(alignment);
-            start..start + size
-        };
-        {
-            let mut state = self.state.write();
-            if let Some(key) = state.cache.take(class(kind, device), capacity)
-                && let Some(entry) = state.blocks.get_mut(&key)
-            {
-                entry.tenant = tenant(range_in(key));
-                return Ok((key, range_in(key).start));
-            }
-        }
+        let (Placement { kind, device, .. }, capacity) = (placement, self.capacity_for(placement));
         let request = AllocationRequest { kind, device: &*device.backend, size: capacity };
-        let key = reclaiming(|| self.backend.allocate(request))?;
-        let entry =
-            Entry { capacity, kind, device: Arc::clone(device), tenant: tenant(range_in(key)) };
+        let key = self.backend.allocate(request)?;
+        let allocation = Some((placement.range_in(key), owner.clone()));
+        let entry = Entry { capacity, kind, device: Arc::clone(device), allocation };
         self.state.write().blocks.insert(key, entry);
-        Ok((key, range_in(key).start))
+        Ok((key, placement.range_in(key).start))
     }
 
     /// Ends the application's use of an allocation. The block lives until the result is dropped.
-    pub fn take_usm(self: &Arc<Self>, address: usize) -> Result<Block> {
+    pub(super) fn take_back(self: &Arc<Self>, address: usize) -> Result<(Block, Memory)> {
         let invalid =
             |cause| Error::new(UR_RESULT_ERROR_INVALID_MEM_OBJECT, format!("{address:#x} {cause}"));
         let mut state = self.state.write();
@@ -131,67 +141,59 @@ impl Heap {
         let (&key, entry) = found
             .filter(|(key, entry)| address - **key < entry.capacity)
             .ok_or_else(|| invalid("was not allocated in this context, or is already freed"))?;
-        match &entry.tenant {
-            Tenant::Freed => return Err(invalid("is already freed")),
-            Tenant::Internal { .. } => return Err(invalid("belongs to a buffer")),
-            Tenant::Usm { range, .. } => ensure!(
-                range.start == address,
-                UR_RESULT_ERROR_INVALID_MEM_OBJECT,
-                "{address:#x} is not the start of its allocation, which is {:#x}",
-                range.start
-            ),
-        }
-        let tenant = std::mem::replace(&mut entry.tenant, Tenant::Freed);
-        recent::forget_all();
+        let range = match &entry.allocation {
+            None => return Err(invalid("is already freed")),
+            Some((_, Owner::Urchin)) => return Err(invalid("belongs to a buffer")),
+            Some((range, Owner::Application(_))) => range.clone(),
+        };
+        let start = range.start;
+        ensure!(
+            start == address,
+            UR_RESULT_ERROR_INVALID_MEM_OBJECT,
+            "{address:#x} is not the start of its allocation, which is {start:#x}"
+        );
+        let is_host_accessible = entry.kind != UsmKind::Device;
+        let allocation = entry.allocation.take();
+        self.epoch.advance();
         drop(state);
-        drop(tenant);
-        Ok(Block { heap: Arc::clone(self), key, address })
+        drop(allocation);
+        let memory = Memory { ranges: [range.clone()].into(), is_host_accessible };
+        Ok((Block::new(self, key, range), memory))
     }
 
     #[inline]
-    pub fn find<T>(&self, address: usize, read: impl FnOnce(Found<'_>) -> T) -> T {
+    pub(super) fn find<T>(&self, address: usize, read: impl FnOnce(Found<'_>) -> T) -> T {
         let state = self.state.read();
         read(match state.blocks.range(..=address).next_back() {
-            Some((key, entry)) if address - key < entry.capacity => {
-                let live = |range: &Range<usize>, pool| {
-                    Found::Live(Usm {
-                        range: range.clone(),
-                        kind: entry.kind,
-                        device: &entry.device,
-                        pool,
-                    })
-                };
-                match &entry.tenant {
-                    Tenant::Freed => Found::Freed,
-                    Tenant::Usm { range, pool } => live(range, pool.as_ref()),
-                    Tenant::Internal { range } => live(range, None),
-                }
-            }
+            Some((key, entry)) if address - key < entry.capacity => match &entry.allocation {
+                None => Found::Freed,
+                Some((range, owner)) => Found::Live(Usm {
+                    range: range.clone(),
+                    kind: entry.kind,
+                    device: &entry.device,
+                    pool: if let Owner::Application(pool) = owner { pool.as_ref() } else { None },
+                }),
+            },
             Some((key, entry)) if address - key == entry.capacity => Found::AtEndOf(entry.kind),
             _ => Found::Unknown,
         })
     }
 
     /// Gives every cached block back to the driver.
-    pub fn trim(&self) {
-        self.evict(Cache::take_oldest);
+    pub(super) fn empty_cache(&self) {
+        self.evict(Cache::take_any);
     }
 
-    fn give_back(&self, key: usize) {
-        let mut state = self.state.write();
+    fn cache(&self, key: usize) {
+        let state = &mut *self.state.write();
         let Some(entry) = state.blocks.get_mut(&key) else { return };
-        if !matches!(std::mem::replace(&mut entry.tenant, Tenant::Freed), Tenant::Freed) {
-            recent::forget_all();
+        if entry.allocation.take().is_some() {
+            self.epoch.advance();
         }
-        let (class, capacity) = (class(entry.kind, &entry.device), entry.capacity);
-        if Cache::accepts(class, capacity) {
-            state.cache.put(class, capacity, key);
-            drop(state);
-            self.evict(Cache::take_excess);
-        } else if let Some(entry) = state.blocks.remove(&key) {
-            drop(state);
-            self.free(key, &entry);
-        }
+        let is_gpu = entry.device.facts().is_ok_and(|facts| facts.processor == Processor::Gpu);
+        let (class, page_size) =
+            (class(entry.kind, &entry.device), if is_gpu { GPU_PAGE } else { CPU_PAGE });
+        state.cache.put(Freed { class, address: key, size: entry.capacity, page_size });
     }
 
     /// The driver's free can block, so it is called outside the lock.
@@ -219,20 +221,39 @@ impl Heap {
     }
 }
 
+impl Surplus for Heap {
+    fn has_surplus(&self) -> bool {
+        self.state.read().cache.has_surplus()
+    }
+
+    fn shed(&self) {
+        self.evict(Cache::take_surplus);
+    }
+
+    fn shedding_waits(&self) -> bool {
+        self.backend.free_waits_for_kernels()
+    }
+}
+
 fn class(kind: UsmKind, device: &Device) -> Class {
     Class { kind, device: device.raw() as usize }
 }
 
+impl Block {
+    pub(super) fn new(heap: &Arc<Heap>, key: usize, range: Range<usize>) -> Self {
+        Self { heap: Arc::clone(heap), key, range }
+    }
+}
+
 impl Drop for Block {
     fn drop(&mut self) {
-        self.heap.give_back(self.key);
+        self.heap.cache(self.key);
     }
 }
 
 impl Drop for Heap {
     /// What the application has not freed goes with its context.
     fn drop(&mut self) {
-        recent::forget_all();
         for (key, entry) in std::mem::take(&mut self.state.get_mut().blocks) {
             self.free(key, &entry);
         }

@@ -2,33 +2,105 @@
 
 mod cache;
 mod heap;
-mod pool;
-mod reaper;
+mod locate;
 mod recent;
 
-pub use heap::{Found, Heap, Placement};
-pub use pool::Pool;
-pub use reaper::Reaper;
-pub use recent::View;
-use urchin_abi::*;
+use std::sync::Arc;
+
+pub use heap::{Block, Placement, PoolTag};
+use heap::{Heap, Owner};
+pub use locate::kind;
+use parking_lot::Mutex;
 use urchin_hal::Result;
+use urchin_hal::backend;
+use urchin_transfer::executor::Executor;
 
-use super::context::Context;
+use super::device::Device;
+use crate::schedule::{self, Memory, Reaper, Reclaim};
 
-/// Runs something that allocates. If memory is short, gives back all that any context only
-/// keeps for speed, and runs it once more.
-pub fn reclaiming<T>(mut attempt: impl FnMut() -> Result<T>) -> Result<T> {
-    const SHORTAGES: [ur_result_t; 3] = [
-        UR_RESULT_ERROR_OUT_OF_DEVICE_MEMORY,
-        UR_RESULT_ERROR_OUT_OF_HOST_MEMORY,
-        UR_RESULT_ERROR_OUT_OF_RESOURCES,
-    ];
-    match attempt() {
-        Err(error) if SHORTAGES.contains(&error.code()) => {
-            log::info!("giving cached memory back: {error}");
-            Context::all().iter().for_each(|context| context.reclaim());
-            attempt()
+/// Fields drop in order: what was made from the driver's context goes before it.
+pub struct ContextMemory {
+    pub reaper: Arc<Reaper>,
+    heap: Arc<Heap>,
+    executors: Mutex<Vec<(Arc<Device>, Arc<Executor>)>>,
+    backend: Arc<dyn backend::Context>,
+    devices: Vec<Arc<Device>>,
+}
+
+impl ContextMemory {
+    pub fn new(backend: Arc<dyn backend::Context>, devices: Vec<Arc<Device>>) -> Arc<Self> {
+        let heap = Heap::new(Arc::clone(&backend));
+        let hardware = devices.iter().map(|device| device.hardware()).collect();
+        let reaper = Reaper::new(hardware, Arc::clone(&heap) as _);
+        let memory = Arc::new(Self { reaper, heap, executors: Mutex::default(), backend, devices });
+        schedule::register(Arc::<Self>::downgrade(&memory));
+        memory
+    }
+
+    /// For a buffer or a mapping. Nothing may be using the block when it is dropped.
+    pub fn allocate(&self, placement: Placement<'_>) -> Result<Block> {
+        let (key, address) = self.obtain(placement, Owner::Urchin)?;
+        Ok(Block::new(&self.heap, key, address..address + placement.size))
+    }
+
+    /// For the application, which gives it back to [`Self::free`].
+    pub fn allocate_usm(&self, placement: Placement<'_>, pool: Option<PoolTag>) -> Result<usize> {
+        Ok(self.obtain(placement, Owner::Application(pool))?.1)
+    }
+
+    fn obtain(&self, placement: Placement<'_>, owner: Owner) -> Result<(usize, usize)> {
+        if let Some(cached) = self.heap.take_cached(placement, &owner) {
+            return Ok(cached);
         }
-        result => result,
+        self.reaper.make_room();
+        let cached = self.heap.take_cached(placement, &owner);
+        self.reaper.shed_when_quiet(&*self.heap, false);
+        cached.map_or_else(|| schedule::reclaiming(|| self.heap.take_new(placement, &owner)), Ok)
+    }
+
+    /// Ends the application's use of an allocation, and never waits for the work on it.
+    pub fn free(&self, address: usize) -> Result<()> {
+        let (block, memory) = self.heap.take_back(address)?;
+        self.release(block, memory);
+        Ok(())
+    }
+
+    /// Drops something that owns blocks and nothing else of the driver's, once no work reaches them.
+    pub fn release(&self, blocks: impl Send + 'static, memory: Memory) {
+        // Another library may ask the driver for that much next.
+        let is_urgent = !cache::keeps(memory.size());
+        self.reaper.release_memory(blocks, memory, is_urgent);
+        self.reaper.shed_when_quiet(&*self.heap, is_urgent);
+    }
+
+    /// Drops something that owns blocks and objects of the driver's, once the context's work has ended.
+    pub fn release_with_objects(&self, thing: impl Send + 'static) {
+        self.reaper.release(thing);
+        self.reaper.shed_when_quiet(&*self.heap, true);
+    }
+
+    /// One for each device, so that its queues share their staging memory.
+    pub fn executor(&self, device: &Arc<Device>) -> Arc<Executor> {
+        let mut executors = self.executors.lock();
+        if let Some((_, executor)) = executors.iter().find(|(own, _)| Arc::ptr_eq(own, device)) {
+            return Arc::clone(executor);
+        }
+        let executor = Executor::new(Arc::clone(&self.backend), Arc::clone(&device.backend));
+        Arc::clone(&executors.push_mut((Arc::clone(device), Arc::new(executor))).1)
+    }
+}
+
+impl Reclaim for ContextMemory {
+    fn reclaim(&self) {
+        self.reaper.reclaim();
+        self.heap.empty_cache();
+        let executors = self.executors.lock().clone();
+        executors.iter().for_each(|(_, executor)| executor.trim());
+    }
+}
+
+impl Drop for ContextMemory {
+    fn drop(&mut self) {
+        self.reaper.close();
     }
 }

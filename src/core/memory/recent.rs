@@ -4,23 +4,43 @@
 use std::cell::Cell;
 use std::ops::Range;
 use std::sync::atomic::AtomicU64;
-use std::sync::atomic::Ordering::{Acquire, Release};
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
 use urchin_hal::memory::MemoryKind;
 
-/// Moves on whenever any allocation ends, which makes every thread's entries stale.
-static EPOCH: AtomicU64 = AtomicU64::new(1);
+/// Moves on whenever an allocation of one heap ends, which makes every thread's entries for that
+/// heap stale.
+pub struct Epoch {
+    /// No two heaps ever have the same.
+    heap: u64,
+    ended: AtomicU64,
+}
 
-/// Called once an allocation can no longer be found in its heap.
-pub(super) fn forget_all() {
-    EPOCH.fetch_add(1, Release);
+impl Default for Epoch {
+    fn default() -> Self {
+        static NEXT_HEAP: AtomicU64 = AtomicU64::new(1);
+        Self { heap: NEXT_HEAP.fetch_add(1, Relaxed), ended: AtomicU64::new(0) }
+    }
+}
+
+impl Epoch {
+    /// Called once an allocation can no longer be found in the heap.
+    pub fn advance(&self) {
+        self.ended.fetch_add(1, Release);
+    }
+
+    /// Taken before the heap is asked, so that a free in between is not missed.
+    #[inline]
+    pub fn view(&self, root_device: usize) -> View {
+        View { epoch: self.ended.load(Acquire), heap: self.heap, root_device }
+    }
 }
 
 /// Whose view of memory an entry holds, and as of when.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct View {
     epoch: u64,
-    context: usize,
+    heap: u64,
     root_device: usize,
 }
 
@@ -33,7 +53,7 @@ struct Entry {
 }
 
 const STALE: Entry = Entry {
-    view: View { epoch: 0, context: 0, root_device: 0 },
+    view: View { epoch: 0, heap: 0, root_device: 0 },
     start: 0,
     end: 0,
     kind: MemoryKind::Pageable,
@@ -45,12 +65,6 @@ thread_local! {
 }
 
 impl View {
-    /// Taken before the heap is asked, so that a free in between is not missed.
-    #[inline]
-    pub fn now(context: usize, root_device: usize) -> Self {
-        Self { epoch: EPOCH.load(Acquire), context, root_device }
-    }
-
     /// The kind of a recent allocation that holds all of the range.
     #[inline(always)]
     pub fn recall(self, address: usize, size: usize) -> Option<MemoryKind> {

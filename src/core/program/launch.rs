@@ -4,12 +4,14 @@ use std::sync::Arc;
 
 use urchin_abi::*;
 use urchin_hal::backend::{self, Arguments, LaunchShape, Work};
+use urchin_hal::limits::Processor;
 use urchin_hal::{Result, bail};
 use urchin_transfer::executor::{Executor, Progress};
+use urchin_transfer::plan::{Runs, StreamState};
 
 use super::{Variant, group};
 use crate::core::device::Device;
-use crate::core::queue::{Command, Request, Target};
+use crate::schedule::{Command, Needs, Reach, Request, Target};
 
 pub struct Launch<'a> {
     kernel: &'a Arc<Variant>,
@@ -42,12 +44,18 @@ impl<'a> Launch<'a> {
     }
 
     /// Makes the driver's checks too, since the launch will be issued after its call has returned.
-    pub fn record(&self) -> Result<Arc<RecordedLaunch>> {
+    pub fn record(&self, executor: &Executor) -> Result<Arc<RecordedLaunch>> {
         self.shape.iter().try_for_each(|shape| self.kernel.backend.check(shape, self.arguments))?;
         let snapshot = self.leaves_arguments_out().then(|| self.kernel.backend.snapshot());
         let (kernel, arguments) = (Arc::clone(self.kernel), self.arguments.clone());
         let (snapshot, shape) = (snapshot.transpose()?, self.shape.copied());
-        Ok(Arc::new(RecordedLaunch { snapshot, kernel, shape, arguments }))
+        Ok(Arc::new(RecordedLaunch {
+            snapshot,
+            kernel,
+            shape,
+            arguments,
+            is_synchronous: is_synchronous(executor),
+        }))
     }
 
     fn leaves_arguments_out(&self) -> bool {
@@ -57,18 +65,36 @@ impl<'a> Launch<'a> {
     }
 }
 
+/// Whether a launch returns only once its kernel has ended, as on the host backend.
+#[inline]
+fn is_synchronous(executor: &Executor) -> bool {
+    executor.limits().processor == Processor::Host
+}
+
 impl Request for Launch<'_> {
-    #[inline]
-    fn try_issue(&self, target: Target<'_>, _idle: bool) -> Option<Result<Progress>> {
-        let Some(shape) = self.shape else { return Some(Ok(Progress::Issued)) };
-        let launch =
-            backend::Launch { kernel: &*self.kernel.backend, shape, arguments: self.arguments };
-        // SAFETY: a request's memory stays live; see the trait.
-        Some(unsafe { target.stream.submit(&Work::Launch(launch)) }.map(|()| Progress::Issued))
+    type Plan = ();
+
+    #[inline(always)]
+    fn plan(&self, target: Target<'_>, _: StreamState) -> ((), Runs) {
+        ((), if is_synchronous(target.executor) { Runs::Prepared } else { Runs::OnDevice })
     }
 
-    fn capture(&self, _: &Executor) -> Result<Arc<dyn Command>> {
-        Ok(self.record()?)
+    #[inline(always)]
+    fn reach(&self) -> Reach {
+        Reach::Anything
+    }
+
+    #[inline(always)]
+    unsafe fn issue(&self, _: &(), target: Target<'_>) -> Result<Progress> {
+        let Some(shape) = self.shape else { return Ok(Progress::Issued) };
+        let launch =
+            backend::Launch { kernel: &*self.kernel.backend, shape, arguments: self.arguments };
+        // SAFETY: the caller keeps the memory.
+        unsafe { target.stream.submit(&Work::Launch(launch)) }.map(|()| Progress::Issued)
+    }
+
+    fn to_command(&self, _: Option<()>, executor: &Executor) -> Result<Arc<dyn Command>> {
+        Ok(self.record(executor)?)
     }
 }
 
@@ -78,6 +104,7 @@ pub struct RecordedLaunch {
     kernel: Arc<Variant>,
     shape: Option<LaunchShape>,
     arguments: Arguments,
+    is_synchronous: bool,
 }
 
 impl RecordedLaunch {
@@ -92,9 +119,13 @@ impl RecordedLaunch {
 }
 
 impl Command for RecordedLaunch {
-    fn issue(&self, target: Target<'_>) -> Result<()> {
-        // SAFETY: a request's memory stays live; see `Request`.
-        self.lower(&mut |work| unsafe { target.stream.submit(work) })
+    unsafe fn issue(&self, target: Target<'_>) -> Result<Progress> {
+        // SAFETY: the caller keeps the memory.
+        self.lower(&mut |work| unsafe { target.stream.submit(work) }).map(|()| Progress::Issued)
+    }
+
+    fn needs(&self) -> Needs {
+        if self.is_synchronous { Needs::ThreadAndStream } else { Needs::Stream }
     }
 
     fn lower(&self, each: &mut dyn FnMut(&Work<'_>) -> Result<()>) -> Result<()> {

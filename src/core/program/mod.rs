@@ -164,7 +164,7 @@ impl Program {
 
     pub fn build(&self, places: &[usize], goal: Stage, options: &str) -> Result<()> {
         // Kernels that were released with work in flight still hold their module.
-        self.context.reaper.collect();
+        self.context.reaper.collect_objects();
         let (mut builds, constants) = (self.builds.lock(), self.constants.lock());
         places
             .iter()

@@ -4,19 +4,19 @@ use std::sync::{Arc, Weak};
 
 use urchin_abi::*;
 
-use crate::core::context::Context;
-use crate::core::handle::{Header, handle};
+use super::context::Context;
+use super::handle::{Header, handle};
 
 #[repr(C)]
-pub struct Pool {
+pub struct UsmPool {
     header: Header,
     /// Weak, since the context's heap holds the pool of each allocation.
     pub context: Weak<Context>,
     pub zeroes_memory: bool,
 }
-handle!(Pool, ur_usm_pool_handle_t_, "USM pool", UR_RESULT_ERROR_INVALID_VALUE);
+handle!(UsmPool, ur_usm_pool_handle_t_, "USM pool", UR_RESULT_ERROR_INVALID_VALUE);
 
-impl Pool {
+impl UsmPool {
     pub fn new(context: &Arc<Context>, zeroes_memory: bool) -> Arc<Self> {
         let (header, context) = (Header::new::<Self>(), Arc::downgrade(context));
         Arc::new(Self { header, context, zeroes_memory })

@@ -12,10 +12,11 @@ use urchin_hal::limits::Processor;
 use urchin_hal::memory::{Location, MemoryKind};
 use urchin_hal::{Error, Result, bail};
 
-use super::context::Context;
-use super::device::Device;
-use super::handle::Handle;
-use super::memory::{Found, Pool, View};
+use super::ContextMemory;
+use super::heap::{Found, PoolTag};
+use super::recent::View;
+use crate::core::device::Device;
+use crate::core::handle::Handle;
 
 /// No mapping reaches the kernel's half of the address space, even with five-level paging.
 const END_OF_USER_MEMORY: usize = 1 << 56;
@@ -26,10 +27,14 @@ pub struct Described {
     pub kind: UsmKind,
     /// `None` for host memory, and for a device outside the context.
     pub device: Option<Arc<Device>>,
-    pub pool: Option<Arc<Pool>>,
+    pub pool: Option<PoolTag>,
 }
 
-impl Context {
+impl ContextMemory {
+    pub fn find_native_device(&self, native: ur_native_handle_t) -> Option<Arc<Device>> {
+        self.devices.iter().find_map(|device| device.find_native(native))
+    }
+
     pub fn describe(&self, address: usize) -> Result<Option<Described>> {
         let own = self.heap.find(address, |found| match found {
             Found::Live(usm) => Some(usm.range.contains(&address).then(|| Described {
@@ -69,7 +74,7 @@ impl Context {
 
     #[inline]
     fn view(&self, device: &Device) -> View {
-        View::now(self.raw() as usize, device.root().raw() as usize)
+        self.heap.epoch.view(device.root().raw() as usize)
     }
 
     #[inline(never)]
