@@ -146,6 +146,8 @@ TABLE: dict[str, Source] = {
     "nvml": Conda("cuda-nvml-dev=12.8", dependencies=False),
     "level-zero": Conda("level-zero=1.33.1"),
     "intel-opencl": Pip("intel-opencl-rt==2026.2.1 intel-cmplr-lib-rt==2026.2.1"),
+    # Intel's GPU compiler and Level Zero driver.
+    "intel-gpu": Debian("intel-opencl-icd", probe="usr/bin/ocloc", runnable="intel-opencl-icd"),
     "level-zero-headers": Debian("libze-dev", probe="usr/include/level_zero/ze_api.h"),
     "pocl": Conda("pocl-cpu=7.1 ocl-icd"),
     "mpich": Debian("libmpich-dev libmpich12", probe="usr/bin/mpiexec.hydra", runnable="mpich"),
