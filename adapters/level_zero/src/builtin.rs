@@ -39,9 +39,7 @@ impl Builtins {
     }
 
     fn build(context: &Context, device: &Device) -> Result<Self> {
-        // Without it, Intel's compiler may keep only 32 bits of an offset from an argument.
-        let options = "-ze-opt-greater-than-4GB-buffer-required";
-        let input = Input::new(kernels::SPIRV.into(), options, &[])?;
+        let input = Input::new(kernels::SPIRV.into(), "", &[])?;
         let (module, log) = input.build(context, device, &[]);
         let module = module.map_err(|error| {
             let message = format!("building Urchin's kernels: {error}\n{log}");

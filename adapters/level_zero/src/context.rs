@@ -2,7 +2,7 @@
 
 use std::ffi::c_void;
 use std::ops::Deref;
-use std::ptr::null_mut;
+use std::ptr::{null, null_mut};
 use std::sync::Arc;
 
 use urchin_abi::*;
@@ -22,6 +22,7 @@ use crate::kernel::Kernel;
 use crate::marker::ForeignMarker;
 use crate::module::Module;
 use crate::object::Object;
+use crate::oversized;
 use crate::platform::Driver;
 use crate::stream::Stream;
 use crate::sys::*;
@@ -66,6 +67,7 @@ impl Context {
     /// # Safety
     /// The driver allocated it in this context, and nothing uses it any more.
     pub unsafe fn release(&self, address: usize) -> Result<()> {
+        oversized::forget(address);
         // SAFETY: the caller's promise.
         unsafe { call!(self.driver.api, zeMemFree(self.raw(), address as *mut c_void)) }
     }
@@ -91,7 +93,15 @@ impl backend::Context for Context {
         let AllocationRequest { kind, size, .. } = request;
         let (api, context, owner) =
             (self.driver.api, self.raw(), downcast::<Device>(request.device)?);
-        let (host, device) = (&Default::default(), &Default::default());
+        let flags = ZE_RELAXED_ALLOCATION_LIMITS_EXP_FLAG_MAX_SIZE;
+        let relaxed = ze_relaxed_allocation_limits_exp_desc_t { flags, ..Default::default() };
+        let is_past_limit = size as u64 > owner.properties.maxMemAllocSize;
+        let next = match is_past_limit && owner.has_relaxed_limits() {
+            true => (&raw const relaxed).cast(),
+            false => null(),
+        };
+        let host = &ze_host_mem_alloc_desc_t { pNext: next, ..Default::default() };
+        let device = &ze_device_mem_alloc_desc_t { pNext: next, ..Default::default() };
         // SAFETY: the handles are live, and the descriptors have their types.
         let address = unsafe {
             match kind {
@@ -113,6 +123,7 @@ impl backend::Context for Context {
         };
         address
             .and_then(|address| resident(address).map(|()| address as usize))
+            .inspect(|&address| oversized::note(address..address + size))
             .map_err(|error| as_lack_of_memory(error, kind))
     }
 
@@ -202,11 +213,15 @@ impl backend::Context for Context {
         stream: Imported,
         native_data: Option<i32>,
     ) -> Result<(Box<dyn backend::Stream>, Option<ur_native_handle_t>)> {
-        if native_data == Some(0) {
-            return Err(Error::unsupported("command queues: pass an immediate command list"));
-        }
-        // SAFETY: the caller vouches for the handle.
-        let (stream, device) = unsafe { Stream::import(self, downcast(device)?, stream) }?;
+        let device = downcast(device)?;
+        // SAFETY: the caller vouches for the handle, and says with 0 that it is no immediate list.
+        let stream = unsafe {
+            match native_data {
+                Some(0) => Stream::import_command_queue(self, device, stream),
+                _ => Stream::import_list(self, device, stream),
+            }
+        }?;
+        let device = stream.device().raw;
         Ok((Box::new(stream), Some(device)))
     }
 

@@ -1,30 +1,34 @@
 //! Devices and sub-devices.
 
 use std::cmp::Reverse;
+use std::ffi::c_void;
 use std::ops::Deref;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, OnceLock};
 
 use urchin_abi::*;
-use urchin_hal::backend::{self, DeviceValue, Imported, Partition, PeerSupport, downcast};
+use urchin_hal::backend::{self, DeviceValue, Imported, Partition, PeerSupport, Work, downcast};
 use urchin_hal::limits::{Copy2DLimits, FillLimits, Limits, Processor};
 use urchin_hal::memory::{MemoryKind, MemoryKinds};
 use urchin_hal::{Error, Result, bail, clock, ensure};
 
 use crate::error::{call, get, list};
+use crate::features::{self, Feature};
 use crate::platform::Driver;
 use crate::sys::*;
 use crate::timer::Timer;
-use crate::{patterns, queries};
+use crate::{free_memory, oversized, queries};
 
 const INTEL: u32 = 0x8086;
-/// Intel's driver 1.6.32149, the first whose in-order lists upstream's adapter trusts. The driver
-/// counts its builds from 0x01030000.
-const FIRST_INTEL_IN_ORDER: u32 = 0x0103_0000 + 32149;
+/// Intel's driver gives its version as this plus its build.
+const INTEL_VERSION_BASE: u32 = 0x0103_0000;
 /// Intel's drivers have had 32-bit offsets inside their fills and copies.
 const MAX_COMMAND_SIZE: usize = 1 << 31;
 /// The least nanoseconds between two checks for a hang. Each is a system call for every engine.
 const HANG_CHECK_PERIOD: u64 = 50_000_000;
+
+const ALL_BUT_PAGEABLE: MemoryKinds =
+    MemoryKinds::of(&[MemoryKind::Device, MemoryKind::Peer, MemoryKind::Shared, MemoryKind::Host]);
 
 /// The domains that name a device's tiles.
 pub const TILES: ur_device_affinity_domain_flags_t =
@@ -46,9 +50,10 @@ pub struct Facts {
     groups: Vec<QueueGroup>,
     /// Where streams and graphs run.
     pub group: QueueGroup,
-    /// Where they send large copies across the bus, which leaves their own engine to kernels.
+    /// Where they send the fills and copies that their own engine does badly.
     pub copy_group: Option<QueueGroup>,
     pub timer: Timer,
+    pub memory_modules: OnceLock<free_memory::Modules>,
     last_hang_check: AtomicU64,
 }
 
@@ -62,7 +67,7 @@ unsafe impl Sync for Facts {}
 pub struct QueueGroup {
     pub ordinal: u32,
     flags: u32,
-    max_pattern: usize,
+    can_fill: bool,
 }
 
 impl QueueGroup {
@@ -74,7 +79,7 @@ impl QueueGroup {
     fn merit(&self) -> impl Ord + use<> {
         (
             self.has(ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COMPUTE),
-            self.max_pattern.min(patterns::MAX_SIZE),
+            self.can_fill,
             self.has(ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COOPERATIVE_KERNELS),
             Reverse(self.ordinal),
         )
@@ -107,7 +112,7 @@ impl Device {
             .map(|(ordinal, group)| QueueGroup {
                 ordinal,
                 flags: group.flags,
-                max_pattern: group.maxMemoryFillPatternSize,
+                can_fill: group.maxMemoryFillPatternSize > 0,
             })
             .filter(|group| group.has(ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COPY))
             .collect();
@@ -117,11 +122,10 @@ impl Device {
             bail!(code, "none of its queue groups can copy");
         };
         let computes = |group: &QueueGroup| group.has(ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COMPUTE);
-        let is_discrete = properties.flags & ZE_DEVICE_PROPERTY_FLAG_INTEGRATED == 0;
         // Of equals the first is the main copy engine, and the others serve links between devices.
         let copy_group = (groups.iter().copied().filter(|other| !computes(other)))
             .max_by_key(QueueGroup::merit)
-            .filter(|_| is_discrete && computes(&group));
+            .filter(|_| computes(&group));
         Ok(Self(Arc::new(Facts {
             driver,
             raw,
@@ -134,6 +138,7 @@ impl Device {
             groups,
             group,
             copy_group,
+            memory_modules: OnceLock::new(),
             last_hang_check: AtomicU64::new(0),
         })))
     }
@@ -153,10 +158,56 @@ impl Device {
         }
     }
 
-    /// Whether the driver can be trusted to keep a list in order.
-    pub fn orders_lists(&self) -> bool {
-        self.driver.api_version >= version(1, 7)
-            && (!self.is_intel() || self.driver.version >= FIRST_INTEL_IN_ORDER)
+    pub fn has(&self, feature: Feature) -> bool {
+        match self.is_intel() {
+            true => self.driver.version >= INTEL_VERSION_BASE + feature.intel_build,
+            false => self.driver.api_version >= version(1, feature.api),
+        }
+    }
+
+    /// An optional function of the loader's, if the device's driver has it too.
+    pub fn with<F>(&self, feature: Feature, function: Option<F>) -> Option<F> {
+        function.filter(|_| self.has(feature))
+    }
+
+    pub fn is_discrete(&self) -> bool {
+        self.properties.flags & ZE_DEVICE_PROPERTY_FLAG_INTEGRATED == 0
+    }
+
+    /// Whether the limit on an allocation may be due to 32-bit surfaces: see [`oversized`].
+    fn has_surfaces(&self) -> bool {
+        self.is_intel() && self.properties.maxMemAllocSize <= oversized::SURFACE_SIZE as u64
+    }
+
+    /// Whether an allocation may be larger than `maxMemAllocSize`.
+    pub fn has_relaxed_limits(&self) -> bool {
+        self.driver.has(ZE_RELAXED_ALLOCATION_LIMITS_EXP_NAME)
+            && (!self.has_surfaces() || self.copy_group.is_some_and(|group| group.can_fill))
+    }
+
+    /// Whether its kernels have to be built for [`oversized`] allocations.
+    pub fn meets_oversized_memory(&self) -> bool {
+        self.has_surfaces() && self.has_relaxed_limits()
+    }
+
+    /// Whether its compute engine would get this work wrong.
+    #[inline]
+    pub fn needs_copy_engine(&self, work: &Work<'_>) -> bool {
+        self.has_surfaces() && oversized::is_touched_by(work)
+    }
+
+    /// Fills in an extension's struct of properties. `false` if the driver lacks the extension.
+    ///
+    /// # Safety
+    /// `next` is that extension's struct, with its `stype` set.
+    pub unsafe fn extended_properties(&self, extension: &str, next: *mut c_void) -> Result<bool> {
+        if !self.driver.has(extension) {
+            return Ok(false);
+        }
+        let mut properties = ze_device_properties_t { pNext: next, ..Default::default() };
+        // SAFETY: the device is live, and the caller vouches for the chain.
+        unsafe { call!(self.driver.api, zeDeviceGetProperties(self.raw, &raw mut properties)) }?;
+        Ok(true)
     }
 
     pub fn runs_kernels(&self) -> bool {
@@ -169,12 +220,8 @@ impl Device {
         self.groups.iter().any(|group| {
             group.ordinal == ordinal
                 && group.has(ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COMPUTE) >= self.runs_kernels()
-                && group.max_pattern >= self.max_pattern()
+                && group.can_fill >= self.group.can_fill
         })
-    }
-
-    fn max_pattern(&self) -> usize {
-        self.group.max_pattern.min(patterns::MAX_SIZE)
     }
 
     /// The cores that work-groups are spread over.
@@ -204,7 +251,11 @@ impl Device {
         })
     }
 
+    /// A device whose driver cannot tell counts as well.
     pub fn status(&self) -> Result<()> {
+        if !self.has(features::DEVICE_STATUS) {
+            return Ok(());
+        }
         // SAFETY: the handle is live.
         unsafe { call!(self.driver.api, zeDeviceGetStatus(self.raw)) }
     }
@@ -241,8 +292,10 @@ impl backend::Device for Device {
         let is_compute = self.group.has(ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COMPUTE);
         Limits {
             processor: Processor::Gpu,
-            fill: (self.max_pattern() > 0).then_some(FillLimits {
-                max_pattern: self.max_pattern(),
+            // For a longer pattern Intel's driver picks a group size that divides the count, which
+            // may be 1, and until 25.27 keeps an allocation for as long as the list lasts.
+            fill: self.group.can_fill.then_some(FillLimits {
+                max_pattern: 1,
                 max_size: MAX_COMMAND_SIZE,
                 reach,
             }),
@@ -255,7 +308,10 @@ impl backend::Device for Device {
                 // On a compute group it is a kernel that moves single bytes: fast at no pitch.
                 fast_pitch_multiple: if is_compute { usize::MAX } else { 1 },
                 splits_slow_rows: false,
-                reach: MemoryKinds::ALL,
+                reach: match self.has(features::PAGEABLE_2D_COPIES) {
+                    true => MemoryKinds::ALL,
+                    false => ALL_BUT_PAGEABLE,
+                },
             }),
             kernel_reach: if self.runs_kernels() { reach } else { MemoryKinds::NONE },
             host_copies_block: true,

@@ -18,6 +18,7 @@ use crate::context::Context;
 use crate::device::Device;
 use crate::error::check;
 use crate::events::Event;
+use crate::features;
 use crate::kernel::Kernel;
 use crate::list::List;
 use crate::stream;
@@ -28,13 +29,13 @@ const MAX_LISTS: usize = 4;
 type RunLists = unsafe extern "C" fn(Handle, u32, *mut Handle, Handle, u32, *mut Handle) -> u32;
 
 pub struct Graph {
-    /// Before the nodes, whose patterns and kernels they use.
+    /// Before the nodes, whose kernels they use.
     lists: Mutex<Vec<Recording>>,
     nodes: Vec<Node>,
     /// Whether its one list holds commands of the application's, in place of nodes.
     is_native: bool,
-    /// Those may have to run on another device, so such a graph has no list.
-    pub has_peer_copies: bool,
+    /// Whether a node may have to run on another device or engine. Such a graph has no list.
+    pub leaves_its_engine: bool,
     run_lists: RunLists,
     device: Device,
     context: Context,
@@ -113,14 +114,15 @@ impl Graph {
     pub fn start(context: &Context, device: &Device) -> Option<Self> {
         let driver = context.driver;
         let function = driver.api.zeCommandListImmediateAppendCommandListsExp;
-        let run_lists = driver.with(ZE_IMMEDIATE_COMMAND_LIST_APPEND_EXP_NAME, function)?;
+        let function = driver.with(ZE_IMMEDIATE_COMMAND_LIST_APPEND_EXP_NAME, function);
+        let run_lists = device.with(features::APPENDED_LISTS, function)?;
         let (device, context) = (device.clone(), context.clone());
         let (lists, nodes) = Default::default();
         Some(Self {
             lists,
             nodes,
             is_native: false,
-            has_peer_copies: false,
+            leaves_its_engine: false,
             run_lists,
             device,
             context,
@@ -170,7 +172,7 @@ impl Graph {
             return self.work().try_for_each(|work| unsafe { stream.submit(&work) });
         };
         let run = Event::signalled_by(&self.context, |event| {
-            stream.list.in_order(|immediate| {
+            let run = |immediate: &mut List| {
                 // SAFETY: the list is closed and idle, and the caller keeps the graph and its memory.
                 let result = unsafe {
                     (self.run_lists)(
@@ -183,7 +185,8 @@ impl Graph {
                     )
                 };
                 check(result, "zeCommandListImmediateAppendCommandListsExp")
-            })
+            };
+            stream.lane.append(|immediate| immediate.in_order(run))
         })?;
         *last_run = Some(stream.end_with(run));
         Ok(())
@@ -192,13 +195,14 @@ impl Graph {
 
 impl backend::GraphBuilder for Graph {
     unsafe fn add(&mut self, work: Option<&Work<'_>>, _after: &[backend::Node]) -> Result<()> {
-        self.has_peer_copies |= work.and_then(peer_copy).is_some();
+        self.leaves_its_engine |= work
+            .is_some_and(|work| peer_copy(work).is_some() || self.device.needs_copy_engine(work));
         self.nodes.extend(work.map(Node::of).transpose()?);
         Ok(())
     }
 
     fn finish(self: Box<Self>) -> Result<Box<dyn backend::Graph>> {
-        if !self.has_peer_copies {
+        if !self.leaves_its_engine {
             let first = self.record()?;
             self.lists.lock().push(first);
         }
@@ -224,8 +228,8 @@ impl backend::Graph for Graph {
     }
 
     fn native(&self) -> Result<ur_native_handle_t> {
-        match self.has_peer_copies {
-            true => Err(Error::unsupported("a native handle for copies between devices")),
+        match self.leaves_its_engine {
+            true => Err(Error::unsupported("a native handle for work on several engines")),
             false => Ok(self.handle()),
         }
     }

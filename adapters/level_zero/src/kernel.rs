@@ -46,6 +46,8 @@ pub struct Kernel(Arc<Shared>);
 struct Shared {
     object: Mutex<Object>,
     info: KernelInfo,
+    /// The size of each parameter that is known to be a scalar. Intel's driver takes any for one.
+    scalars: Vec<Option<usize>>,
     set_offset: Option<unsafe extern "C" fn(Handle, u32, u32, u32) -> u32>,
     device: Device,
     /// A graph keeps its kernels, so they keep their module.
@@ -53,11 +55,16 @@ struct Shared {
 }
 
 impl Kernel {
-    pub fn create(device: &Device, module: &Arc<Object>, name: &CStr) -> Result<Self> {
+    pub fn create(
+        device: &Device,
+        module: &Arc<Object>,
+        name: &CStr,
+        scalars: Vec<Option<usize>>,
+    ) -> Result<Self> {
         let object = create(device.driver.api, module, name)?;
         // SAFETY: the kernel was just made.
         let info = unsafe { prepare(device, object.raw()) }?;
-        Ok(Self::new(device, object, info, Some(Arc::clone(module))))
+        Ok(Self::new(device, object, info, scalars, Some(Arc::clone(module))))
     }
 
     /// # Safety
@@ -70,14 +77,20 @@ impl Kernel {
                 Object::import(kernel, device.driver.api.zeKernelDestroy),
             )
         };
-        Ok(Self::new(device, object, info, None))
+        Ok(Self::new(device, object, info, Vec::new(), None))
     }
 
-    fn new(device: &Device, object: Object, info: KernelInfo, module: Option<Arc<Object>>) -> Self {
+    fn new(
+        device: &Device,
+        object: Object,
+        info: KernelInfo,
+        scalars: Vec<Option<usize>>,
+        module: Option<Arc<Object>>,
+    ) -> Self {
         let (driver, device, object) = (device.driver, device.clone(), Mutex::new(object));
         let set_offset =
             driver.with(ZE_GLOBAL_OFFSET_EXP_NAME, driver.api.zeKernelSetGlobalOffsetExp);
-        Self(Arc::new(Shared { object, info, set_offset, device, _module: module }))
+        Self(Arc::new(Shared { object, info, scalars, set_offset, device, _module: module }))
     }
 
     /// # Safety
@@ -152,6 +165,12 @@ impl Shared {
     fn set_arguments(&self, object: &Object, arguments: &Arguments) -> Result<()> {
         let local_memory = self.device.compute.maxSharedLocalMemory as usize;
         bind(&self.info, arguments, local_memory, |index, argument| {
+            if let (Some(&Some(size)), Argument::Value(bytes)) =
+                (self.scalars.get(index as usize), argument)
+            {
+                let (code, given) = (UR_RESULT_ERROR_INVALID_KERNEL_ARGUMENT_SIZE, bytes.len());
+                ensure!(given == size, code, "it takes {size} bytes, not {given}");
+            }
             set_argument(self.api(), object, index, argument).map_err(|error| {
                 match (error.code(), argument) {
                     // Intel's driver has no other word for a value that is too short.

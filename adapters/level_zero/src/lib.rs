@@ -2,17 +2,20 @@
 
 mod buffer;
 mod builtin;
+mod command_queue;
 mod context;
 mod device;
 mod error;
 mod events;
+mod features;
+mod free_memory;
 mod graph;
 mod kernel;
 mod list;
 mod marker;
 mod module;
 mod object;
-mod patterns;
+mod oversized;
 mod platform;
 mod queries;
 mod stream;

@@ -17,16 +17,27 @@ use crate::context::Context;
 use crate::device::{Device, QueueGroup};
 use crate::error::{call, get};
 use crate::events::Event;
+use crate::features::{IN_ORDER_LISTS, LIST_SYNCHRONIZE, SYSTEM_MEMORY_ADVICE};
 use crate::kernel::Kernel;
 use crate::object::Object;
 use crate::sys::*;
+
+/// The spec does not say when a fill's pattern is read, so patterns come from here.
+static BYTES: [u8; 256] = {
+    let (mut bytes, mut value) = ([0; 256], 0);
+    while value < bytes.len() {
+        bytes[value] = value as u8;
+        value += 1;
+    }
+    bytes
+};
 
 pub struct List {
     object: Object,
     order: Order,
     builtins: Option<Arc<Builtins>>,
-    pub device: Device,
-    pub context: Context,
+    device: Device,
+    context: Context,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -50,7 +61,7 @@ impl List {
     ) -> Result<Self> {
         let desc = ze_command_queue_desc_t {
             ordinal: group.ordinal,
-            flags: if device.orders_lists() { ZE_COMMAND_QUEUE_FLAG_IN_ORDER } else { 0 },
+            flags: if device.has(IN_ORDER_LISTS) { ZE_COMMAND_QUEUE_FLAG_IN_ORDER } else { 0 },
             mode: ZE_COMMAND_QUEUE_MODE_ASYNCHRONOUS,
             priority: match priority {
                 Priority::Low => ZE_COMMAND_QUEUE_PRIORITY_PRIORITY_LOW,
@@ -68,9 +79,19 @@ impl List {
     }
 
     pub fn regular(context: &Context, device: &Device) -> Result<Self> {
+        let flags = if device.has(IN_ORDER_LISTS) { ZE_COMMAND_LIST_FLAG_IN_ORDER } else { 0 };
+        Self::create(context, device, device.group.ordinal, flags)
+    }
+
+    /// A regular list whose commands keep their order with those of the queue's other lists.
+    pub fn for_command_queue(context: &Context, device: &Device, ordinal: u32) -> Result<Self> {
+        Ok(Self { order: Order::Shared, ..Self::create(context, device, ordinal, 0)? })
+    }
+
+    fn create(context: &Context, device: &Device, ordinal: u32, flags: u32) -> Result<Self> {
         let desc = ze_command_list_desc_t {
-            commandQueueGroupOrdinal: device.group.ordinal,
-            flags: if device.orders_lists() { ZE_COMMAND_LIST_FLAG_IN_ORDER } else { 0 },
+            commandQueueGroupOrdinal: ordinal,
+            flags,
             ..Default::default()
         };
         // SAFETY: the handles are live, and the new list is ours.
@@ -89,8 +110,11 @@ impl List {
     /// # Safety
     /// The list is live, and is idle when this drops.
     unsafe fn adopt(context: &Context, device: &Device, raw: Handle) -> Self {
-        let order =
-            if device.orders_lists() { Order::ByDriver } else { Order::ByBarriers { owed: false } };
+        let order = if device.has(IN_ORDER_LISTS) {
+            Order::ByDriver
+        } else {
+            Order::ByBarriers { owed: false }
+        };
         // SAFETY: the caller's promise.
         let object = unsafe { Object::new(raw, context.driver.api.zeCommandListDestroy) };
         Self { order, ..Self::foreign(context, device, object) }
@@ -113,9 +137,10 @@ impl List {
         Ok(())
     }
 
-    /// The result of waiting for an immediate list to be idle. `None` before Level Zero 1.6.
+    /// The result of waiting for an immediate list to be idle. `None` if the driver cannot.
     pub fn synchronize(&self, timeout: u64) -> Option<u32> {
-        let synchronize = self.context.driver.since(6, self.api().zeCommandListHostSynchronize)?;
+        let synchronize =
+            self.device.with(LIST_SYNCHRONIZE, self.api().zeCommandListHostSynchronize)?;
         // SAFETY: the list is live.
         Some(unsafe { synchronize(self.raw(), timeout) })
     }
@@ -179,7 +204,7 @@ impl List {
     }
 
     /// # Safety
-    /// The memory that it names, and a native fill's pattern, last as long as it may run.
+    /// The memory that it names lasts as long as it may run.
     #[inline]
     pub unsafe fn append(&mut self, work: &Work<'_>) -> Result<()> {
         let (api, list) = (self.api(), self.raw());
@@ -200,7 +225,7 @@ impl List {
             Work::Advise { address, size, advice } => {
                 let (device, address) = (self.device.raw, address as *const c_void);
                 // SAFETY: the caller's promise.
-                advices(advice, self.context.driver.api_version).try_for_each(|advice| unsafe {
+                advices(advice, &self.device).try_for_each(|advice| unsafe {
                     call!(api, zeCommandListAppendMemAdvise(list, device, address, size, advice))
                 })
             }
@@ -216,12 +241,9 @@ impl List {
         unsafe {
             match *step {
                 Step::NativeFill { dst, size, pattern } => {
-                    let (dst, len) = (dst.address as *mut c_void, pattern.len());
-                    let pattern = pattern.as_ptr().cast();
-                    call!(
-                        api,
-                        zeCommandListAppendMemoryFill(list, dst, pattern, len, size, 0, 0, none)
-                    )
+                    let byte = std::ptr::from_ref(&BYTES[usize::from(pattern[0])]).cast();
+                    let dst = dst.address as *mut c_void;
+                    call!(api, zeCommandListAppendMemoryFill(list, dst, byte, 1, size, 0, 0, none))
                 }
                 Step::NativeCopy { dst, src, size } => {
                     let (dst, src) = (dst.address as *mut c_void, src.address as *const c_void);
@@ -266,8 +288,8 @@ impl List {
     }
 }
 
-/// Level Zero's advice for each flag of UR's that has one in this version of the API.
-fn advices(flags: ur_usm_advice_flags_t, api_version: u32) -> impl Iterator<Item = u32> {
+/// Level Zero's advice for each flag of UR's that has one on this device.
+fn advices(flags: ur_usm_advice_flags_t, device: &Device) -> impl Iterator<Item = u32> {
     [
         (UR_USM_ADVICE_FLAG_SET_READ_MOSTLY, ZE_MEMORY_ADVICE_SET_READ_MOSTLY),
         (UR_USM_ADVICE_FLAG_CLEAR_READ_MOSTLY, ZE_MEMORY_ADVICE_CLEAR_READ_MOSTLY),
@@ -288,5 +310,7 @@ fn advices(flags: ur_usm_advice_flags_t, api_version: u32) -> impl Iterator<Item
     ]
     .into_iter()
     .filter_map(move |(flag, advice)| (flags & flag != 0).then_some(advice))
-    .filter(move |&advice| advice <= ZE_MEMORY_ADVICE_BIAS_UNCACHED || api_version >= version(1, 7))
+    .filter(move |&advice| {
+        advice <= ZE_MEMORY_ADVICE_BIAS_UNCACHED || device.has(SYSTEM_MEMORY_ADVICE)
+    })
 }

@@ -1,6 +1,7 @@
 //! Modules. The driver compiles and links in one call, so an object is only SPIR-V that is kept,
 //! with its options, until its link.
 
+use std::collections::{HashMap, HashSet};
 use std::ffi::{CStr, CString, c_void};
 use std::ptr::{null, null_mut};
 use std::sync::Arc;
@@ -14,6 +15,7 @@ use crate::device::Device;
 use crate::error::{call, enumerate, get, is, list};
 use crate::kernel::Kernel;
 use crate::object::Object;
+use crate::oversized;
 use crate::sys::*;
 
 /// SPIR-V or a native binary, and how to build it.
@@ -28,9 +30,7 @@ pub struct Input {
 
 impl Input {
     pub fn new(code: Arc<[u8]>, options: &str, constants: &[SpecConstant]) -> Result<Self> {
-        let Ok(options) = CString::new(options) else {
-            bail!(UR_RESULT_ERROR_INVALID_VALUE, "the options contain a NUL");
-        };
+        let options = c_options(options)?;
         let mut input = Self { code, options, constant_ids: vec![], constant_values: vec![] };
         spirv::check_constants(&input.code, constants)?;
         for SpecConstant { id, value } in constants {
@@ -51,7 +51,23 @@ impl Input {
         spirv::is_spirv(&self.code)
     }
 
-    /// Builds an executable, linked with `others`. Also gives the driver's log.
+    fn scalar_parameters(&self) -> HashMap<String, Vec<Option<usize>>> {
+        if self.is_spirv() { spirv::scalar_parameters(&self.code) } else { HashMap::new() }
+    }
+
+    /// An oversized allocation may be made at any time after the build.
+    fn options_for(&self, device: &Device) -> CString {
+        let own = self.options.to_string_lossy();
+        let is_needed = self.is_spirv() && device.meets_oversized_memory();
+        if !is_needed || own.contains(oversized::BUILD_OPTION) {
+            return self.options.clone();
+        }
+        let both = [self.options.as_bytes(), b" ", oversized::BUILD_OPTION.as_bytes()].concat();
+        CString::new(both.trim_ascii_start()).unwrap_or_default()
+    }
+
+    /// Builds an executable, linked with `others`, with the options of this input alone. Also gives
+    /// the driver's log.
     pub fn build(
         &self,
         context: &Context,
@@ -72,7 +88,11 @@ impl Input {
             .collect();
         let sizes: Vec<_> = inputs().map(|input| input.code.len()).collect();
         let mut codes: Vec<_> = inputs().map(|input| input.code.as_ptr()).collect();
-        let mut options: Vec<_> = inputs().map(|input| input.options.as_ptr()).collect();
+        // Intel's driver joins the descriptor's options and each input's with no space between, and
+        // takes the last input's word on which symbols to export. So only the last has any.
+        let all_options = self.options_for(device);
+        let mut options: Vec<_> = others.iter().map(|_| c"".as_ptr()).collect();
+        options.push(all_options.as_ptr());
         let mut constants: Vec<_> = constants.iter().map(std::ptr::from_ref).collect();
         let program = ze_module_program_exp_desc_t {
             count: sizes.len() as u32,
@@ -99,6 +119,11 @@ impl Input {
         // SAFETY: all that the descriptor points to lives to the end of this function.
         unsafe { create(context, device, &desc) }
     }
+}
+
+fn c_options(options: &str) -> Result<CString> {
+    CString::new(options)
+        .map_err(|_| Error::new(UR_RESULT_ERROR_INVALID_VALUE, "the options contain a NUL"))
 }
 
 /// # Safety
@@ -144,6 +169,8 @@ pub struct Module {
     input: Option<Input>,
     is_object: bool,
     executable: Option<Arc<Object>>,
+    /// See [`spirv::scalar_parameters`]. Empty for a native binary.
+    scalars: HashMap<String, Vec<Option<usize>>>,
     log: String,
     device: Device,
     context: Context,
@@ -156,6 +183,7 @@ impl Module {
             input: None,
             is_object: false,
             executable: None,
+            scalars: HashMap::new(),
             log: String::new(),
             device,
             context,
@@ -187,14 +215,20 @@ impl Module {
         modules: &[&Self],
         options: &str,
     ) -> Result<Self> {
-        let mut inputs = Vec::new();
+        let (mut inputs, mut all_options) = (Vec::new(), Vec::new());
         for module in modules {
             let Some(input) = &module.input else {
                 bail!(UR_RESULT_ERROR_INVALID_OPERATION, "only compiled programs can be linked");
             };
-            let options = format!("{} {options}", input.options.to_string_lossy());
-            let Input { options, .. } = Input::new(Arc::clone(&input.code), options.trim(), &[])?;
-            inputs.push(Input { options, ..input.clone() });
+            all_options.push(input.options.to_string_lossy());
+            inputs.push(input.clone());
+        }
+        // The driver compiles them as one, and objects mostly have the same options.
+        all_options.push(options.into());
+        let mut seen = HashSet::new();
+        all_options.retain(|options| !options.is_empty() && seen.insert(options.clone()));
+        if let Some(first) = inputs.first_mut() {
+            first.options = c_options(&all_options.join(" "))?;
         }
         let mut linked = Self::empty(context, device);
         let Some((first, others)) = inputs.split_first() else { return Ok(linked) };
@@ -205,6 +239,7 @@ impl Module {
         }
         let (executable, log) = first.build(context, device, others);
         linked.log = log;
+        linked.scalars = inputs.iter().flat_map(Input::scalar_parameters).collect();
         let faults = [UR_RESULT_ERROR_PROGRAM_BUILD_FAILURE, UR_RESULT_ERROR_PROGRAM_LINK_FAILURE];
         match executable {
             Ok(executable) => linked.executable = Some(Arc::new(executable)),
@@ -235,7 +270,7 @@ impl backend::Module for Module {
         (self.is_object, self.executable) = (goal == Stage::Object, None);
         if !self.is_object {
             let (executable, log) = input.build(&self.context, &self.device, &[]);
-            self.log = log;
+            (self.log, self.scalars) = (log, input.scalar_parameters());
             self.executable = Some(Arc::new(executable?));
         }
         Ok(())
@@ -271,7 +306,8 @@ impl backend::Module for Module {
     }
 
     fn kernel(&self, name: &CStr) -> Result<Box<dyn backend::Kernel>> {
-        Ok(Box::new(Kernel::create(&self.device, self.executable()?, name)?))
+        let scalars = self.scalars.get(&*name.to_string_lossy()).cloned().unwrap_or_default();
+        Ok(Box::new(Kernel::create(&self.device, self.executable()?, name, scalars)?))
     }
 
     fn global(&self, symbol: &CStr) -> Result<Allocation> {

@@ -1,6 +1,6 @@
 //! Finding the drivers behind the loader. Each is a platform.
 
-use std::ffi::CStr;
+use std::ffi::{CStr, c_void};
 use std::sync::Arc;
 
 use urchin_abi::{UR_RESULT_ERROR_UNSUPPORTED_VERSION, ur_native_handle_t};
@@ -16,9 +16,16 @@ use crate::sys::*;
 /// The first version that gives the timer's rate.
 const OLDEST_VERSION: u32 = version(1, 2);
 
+/// An extension of Intel's, from `ze_intel_gpu.h`.
+const VERSION_STRING: &str = "ZE_intel_get_driver_version_string";
+
+/// The loader's functions.
+type Tables = (&'static Api, Option<&'static Sysman>);
+
 /// One driver. It lasts as long as the process.
 pub struct Driver {
     pub api: &'static Api,
+    pub sysman: Option<&'static Sysman>,
     pub raw: Handle,
     pub api_version: u32,
     /// The vendor's own number.
@@ -27,7 +34,7 @@ pub struct Driver {
 }
 
 impl Driver {
-    fn new(api: &'static Api, raw: Handle) -> Result<Self> {
+    fn new((api, sysman): Tables, raw: Handle) -> Result<Self> {
         let blank = ze_driver_extension_properties_t { name: [0; 256], version: 0 };
         // SAFETY: the loader gave the handle, and each output has its type and room.
         let (api_version, properties, extensions) = unsafe {
@@ -38,7 +45,8 @@ impl Driver {
             )
         };
         let extensions = extensions.iter().map(|extension| text(&extension.name)).collect();
-        let driver = Self { api, raw, api_version, version: properties.driverVersion, extensions };
+        let driver =
+            Self { api, sysman, raw, api_version, version: properties.driverVersion, extensions };
         ensure!(
             api_version >= OLDEST_VERSION,
             UR_RESULT_ERROR_UNSUPPORTED_VERSION,
@@ -52,11 +60,6 @@ impl Driver {
         self.extensions.iter().any(|listed| listed == extension)
     }
 
-    /// An optional function of the loader's, if this driver is new enough to have it too.
-    pub fn since<F>(&self, minor: u32, function: Option<F>) -> Option<F> {
-        function.filter(|_| self.api_version >= version(1, minor))
-    }
-
     /// An optional function of the loader's, if this driver has its extension.
     pub fn with<F>(&self, extension: &str, function: Option<F>) -> Option<F> {
         function.filter(|_| self.has(extension))
@@ -65,16 +68,36 @@ impl Driver {
     pub fn api_version_text(&self) -> String {
         format!("{}.{}", self.api_version >> 16, self.api_version & 0xffff)
     }
+
+    /// The number of Intel's driver stays at 1.3, and only an extension tells its real version.
+    pub fn version_text(&self) -> Result<String> {
+        type Tell = unsafe extern "C" fn(Handle, *mut u8, *mut usize) -> u32;
+        let (api, number, name) = (self.api, self.version, c"zeIntelGetDriverVersionString");
+        let Some(translate) = self.with(VERSION_STRING, api.zelLoaderTranslateHandle) else {
+            return Ok(format!("{}.{}.{}", number >> 24, number >> 16 & 0xff, number & 0xffff));
+        };
+        let mut own = self.raw;
+        // SAFETY: the driver is live, and the function has that signature. It is called past the
+        // loader, so it gets the driver's own handle and room for the bytes that it counted.
+        unsafe {
+            let tell = get!(api, zeDriverGetExtensionFunctionAddress(self.raw, name.as_ptr()))?;
+            let tell = std::mem::transmute::<*mut c_void, Option<Tell>>(tell);
+            let tell = tell.ok_or_else(|| driver::missing_symbol(&name.to_string_lossy()))?;
+            check(translate(ZEL_HANDLE_DRIVER, self.raw, &mut own), "zelLoaderTranslateHandle")?;
+            let ask = |size, bytes| check(tell(own, bytes, size), "reading the driver's version");
+            enumerate(0u8, ask).map(|bytes| text(&bytes))
+        }
+    }
 }
 
 pub fn discover() -> Discovery {
-    let (api, drivers) = match open() {
+    let (tables, drivers) = match open() {
         Ok(found) => found,
         Err(error) => return Discovery::absent(error),
     };
     let mut discovery = Discovery::default();
     for (index, raw) in drivers.into_iter().enumerate() {
-        match Platform::new(api, raw, &mut discovery.reasons) {
+        match Platform::new(tables, raw, &mut discovery.reasons) {
             Ok(platform) if platform.devices.is_empty() => {}
             Ok(platform) => discovery.platforms.push(Arc::new(platform)),
             Err(error) => discovery.reasons.push(format!("driver {index} is left out: {error}")),
@@ -86,10 +109,13 @@ pub fn discover() -> Discovery {
     discovery
 }
 
-fn open() -> Result<(&'static Api, Vec<Handle>)> {
+fn open() -> Result<(Tables, Vec<Handle>)> {
     let library = driver::open(&["libze_loader.so.1"])?;
     // SAFETY: tests check the signatures against the header.
     let api = driver::keep(unsafe { Api::load(|name| driver::symbol(library, name)) }?);
+    // SAFETY: as above.
+    let sysman = unsafe { Sysman::load(|name| driver::symbol(library, name)) };
+    let tables = (api, sysman.ok().map(driver::keep));
     // A new loader has this function even when its drivers do not.
     let drivers = api.zeInitDrivers.and_then(|init| {
         let ask = |count, drivers| {
@@ -101,12 +127,12 @@ fn open() -> Result<(&'static Api, Vec<Handle>)> {
         enumerate(0, ask).ok().filter(|drivers| !drivers.is_empty())
     });
     if let Some(drivers) = drivers {
-        return Ok((api, drivers));
+        return Ok((tables, drivers));
     }
     // SAFETY: there is room for the drivers counted.
     unsafe {
         call!(api, zeInit(ZE_INIT_FLAG_GPU_ONLY))?;
-        Ok((api, list!(api, zeDriverGet(), 0)?))
+        Ok((tables, list!(api, zeDriverGet(), 0)?))
     }
 }
 
@@ -116,8 +142,8 @@ struct Platform {
 }
 
 impl Platform {
-    fn new(api: &'static Api, raw: Handle, reasons: &mut Vec<String>) -> Result<Self> {
-        let driver = driver::keep(Driver::new(api, raw)?);
+    fn new(tables: Tables, raw: Handle, reasons: &mut Vec<String>) -> Result<Self> {
+        let (api, driver) = (tables.0, driver::keep(Driver::new(tables, raw)?));
         let mut devices = Vec::new();
         // SAFETY: the loader gave the handle, and there is room for the devices counted.
         for (index, raw) in unsafe { list!(api, zeDeviceGet(raw), 0) }?.into_iter().enumerate() {
@@ -136,8 +162,11 @@ fn own_devices(devices: &[Arc<dyn backend::Device>]) -> Result<Vec<Device>> {
 
 impl backend::Platform for Platform {
     fn info(&self) -> PlatformInfo {
+        // oneDNN lists no GPU unless the name has "Intel", and its older releases "Level-Zero" too.
+        let is_intel = self.devices.iter().all(Device::is_intel);
+        let maker = if is_intel { " for Intel(R) GPUs" } else { "" };
         PlatformInfo {
-            name: "Urchin over Level Zero".to_owned(),
+            name: format!("Urchin over Level-Zero{maker}"),
             vendor: self.devices.first().map(Device::vendor).unwrap_or_default(),
             version: self.driver.api_version_text(),
             extensions: self.driver.extensions.join(" "),

@@ -1,13 +1,12 @@
 //! Answers to UR's device queries.
 
-use std::ffi::c_void;
-
 use urchin_abi::*;
 use urchin_hal::Result;
 use urchin_hal::backend::DeviceValue::{self, List, Number, Text};
 
 use crate::device::{Device, TILES};
-use crate::error::{call, check, is, list};
+use crate::error::{check, is, list};
+use crate::free_memory::free_memory;
 use crate::sys::*;
 
 pub fn answer(device: &Device, query: ur_device_info_t) -> Result<Option<DeviceValue>> {
@@ -28,6 +27,7 @@ fn known(device: &Device, query: ur_device_info_t) -> Option<u64> {
     // UR's flags for access to USM have Level Zero's values.
     let usm = |capabilities: u32| capabilities & !UR_DEVICE_USM_ACCESS_CAPABILITY_FLAGS_MASK;
     Some(u64::from(match query {
+        UR_DEVICE_INFO_MAX_MEM_ALLOC_SIZE if device.has_relaxed_limits() => return None,
         UR_DEVICE_INFO_MAX_MEM_ALLOC_SIZE | UR_DEVICE_INFO_MAX_CONSTANT_BUFFER_SIZE => {
             return Some(properties.maxMemAllocSize);
         }
@@ -142,41 +142,40 @@ fn asked(device: &Device, query: ur_device_info_t) -> Result<Option<u64>> {
     let memories = || unsafe { list!(api, zeDeviceGetMemoryProperties(raw), Default::default()) };
     // SAFETY: as above.
     let caches = || unsafe { list!(api, zeDeviceGetCacheProperties(raw), Default::default()) };
+    let total = || memories().map(|all| all.iter().map(|memory| memory.totalSize).sum::<u64>());
     Ok(match query {
         UR_DEVICE_INFO_AVAILABLE => match device.status() {
             Err(error) if is(&error, ZE_RESULT_ERROR_DEVICE_LOST) => Some(0),
             status => Some(status.map(|()| 1)?),
         },
-        UR_DEVICE_INFO_GLOBAL_MEM_SIZE => Some(memories()?.iter().map(|m| m.totalSize).sum()),
+        UR_DEVICE_INFO_GLOBAL_MEM_SIZE | UR_DEVICE_INFO_MAX_MEM_ALLOC_SIZE => Some(total()?),
+        // Sysman also counts what the driver keeps back from applications.
+        UR_DEVICE_INFO_GLOBAL_MEM_FREE => match free_memory(device)? {
+            Some(free) => Some(free.min(total()?)),
+            None => None,
+        },
         UR_DEVICE_INFO_MEMORY_CLOCK_RATE => memories()?.iter().map(|m| m.maxClockRate.into()).min(),
         UR_DEVICE_INFO_MEMORY_BUS_WIDTH => memories()?.iter().map(|m| m.maxBusWidth.into()).min(),
         UR_DEVICE_INFO_GLOBAL_MEM_CACHE_SIZE => caches()?.iter().map(|c| c.cacheSize as u64).max(),
         UR_DEVICE_INFO_MAX_COMPUTE_UNITS | UR_DEVICE_INFO_GPU_EU_COUNT => {
             // Where some sub-slices are fused off, only the extension counts right.
             let mut count = ze_eu_count_ext_t::default();
-            extend(device, ZE_EU_COUNT_EXT_NAME, (&raw mut count).cast())?;
+            // SAFETY: the struct is that extension's, and has its type.
+            unsafe { device.extended_properties(ZE_EU_COUNT_EXT_NAME, (&raw mut count).cast()) }?;
             let nominal = device.sub_slices() * device.properties.numEUsPerSubslice;
             Some(if count.numTotalEUs > 0 { count.numTotalEUs } else { nominal }.into())
         }
         UR_DEVICE_INFO_IP_VERSION => {
             let mut ip = ze_device_ip_version_ext_t::default();
-            extend(device, ZE_DEVICE_IP_VERSION_EXT_NAME, (&raw mut ip).cast())?;
+            let name = ZE_DEVICE_IP_VERSION_EXT_NAME;
+            // SAFETY: the struct is that extension's, and has its type.
+            unsafe { device.extended_properties(name, (&raw mut ip).cast()) }?;
             (ip.ipVersion != 0).then_some(ip.ipVersion.into())
         }
         UR_DEVICE_INFO_PARTITION_MAX_SUB_DEVICES => Some(device.sub_devices()?.len() as u64),
         UR_DEVICE_INFO_PARTITION_AFFINITY_DOMAIN => has_tiles(device)?.then_some(TILES.into()),
         _ => None,
     })
-}
-
-/// Fills in an extension's struct of device properties, if the driver has the extension.
-fn extend(device: &Device, extension: &str, next: *mut c_void) -> Result<()> {
-    if !device.driver.has(extension) {
-        return Ok(());
-    }
-    let mut properties = ze_device_properties_t { pNext: next, ..Default::default() };
-    // SAFETY: the device is live, and both callers chain a struct that has its type.
-    unsafe { call!(device.driver.api, zeDeviceGetProperties(device.raw, &raw mut properties)) }
 }
 
 fn compound(device: &Device, query: ur_device_info_t) -> Result<Option<DeviceValue>> {
@@ -190,10 +189,7 @@ fn compound(device: &Device, query: ur_device_info_t) -> Result<Option<DeviceVal
             Some(ip) if device.is_intel() => format!("{}.{}.{}", ip >> 22, ip >> 14 & 255, ip & 63),
             _ => driver.api_version_text(),
         }),
-        UR_DEVICE_INFO_DRIVER_VERSION => {
-            let number = driver.version;
-            Text(format!("{}.{}.{}", number >> 24, number >> 16 & 0xff, number & 0xffff))
-        }
+        UR_DEVICE_INFO_DRIVER_VERSION => Text(driver.version_text()?),
         UR_DEVICE_INFO_IL_VERSION if device.runs_kernels() => {
             let minors = 0..=device.modules.spirvVersionSupported & 0xffff;
             Text(minors.map(|minor| format!("SPIR-V_1.{minor}")).collect::<Vec<_>>().join(" "))

@@ -1,4 +1,8 @@
-//! Streams: one immediate command list each, and a second on a copy engine once it is needed.
+//! Streams: one immediate command list each, and a second on a copy engine once it is needed. One
+//! that the application hands in may be a command queue instead.
+//!
+//! Only events are waited for without limit. Intel's driver may turn a wait for a list or a queue
+//! into one for its whole engine, which the device's other streams share.
 
 use std::sync::Arc;
 
@@ -11,47 +15,83 @@ use urchin_hal::{Result, bail, clock, ensure};
 use urchin_transfer::relay::{Relay, peer_copy};
 use urchin_transfer::side_stream::SideStream;
 
+use crate::command_queue::CommandQueue;
 use crate::context::Context;
 use crate::device::{Device, QueueGroup};
 use crate::error::check;
 use crate::events::Event;
+use crate::features::{INTROSPECTION, MIXED_LAUNCHES};
 use crate::graph::Graph;
 use crate::list::List;
 use crate::marker::{Marker, Timing};
 use crate::object::Object;
-use crate::patterns::Patterns;
 use crate::sys::*;
 
 /// The least bytes for a copy engine. They take some 40 µs over PCIe 4, which is several times what
 /// it should cost to go to another engine and back.
 const COPY_ENGINE_MIN: usize = 1 << 20;
+/// Nanoseconds in which an engine with no other work should answer: a few round trips to it.
+const MOMENT: u64 = 200_000;
 
 pub struct Stream {
-    /// `None` also in a stream that is itself on a copy engine.
-    copy_group: Option<QueueGroup>,
-    copy_engine: Mutex<Option<SideStream>>,
+    /// `None` in a stream that is itself a detour.
+    detours: Option<Detours>,
     /// The spec wants both sides of a copy to be accessible to the list's device.
     relay: Mutex<Relay>,
     shared: Arc<Shared>,
+    context: Context,
+}
+
+/// A further list, which is made when it is first needed.
+type Detour = Mutex<Option<SideStream>>;
+
+#[derive(Default)]
+struct Detours {
+    copies: Detour,
+    cooperative: Detour,
 }
 
 /// What a stream shares with its markers.
 pub struct Shared {
     pub device: Device,
-    /// Only one thread at a time may touch a list. Nobody waits for work while holding this.
+    /// Only one thread at a time may touch a list. A marker never waits for this lock.
     state: Mutex<State>,
 }
 
 pub struct State {
-    pub list: List,
-    /// Whether the list is in the queue group that graphs are recorded for.
+    pub lane: Lane,
+    /// Whether the lane is an immediate list in the queue group that graphs are recorded for.
     pub takes_graphs: bool,
-    patterns: Patterns,
     end: End,
-    /// Whether the application has the list, and so may have added to it.
+    /// Whether the application has the lane, and so may have added to it.
     is_exposed: bool,
-    /// Whether there has been work since the driver last found the list idle.
-    is_unsettled: bool,
+    /// Whether there has been a launch since the driver last found the lane idle.
+    may_have_output: bool,
+}
+
+/// Where a stream's commands go.
+pub enum Lane {
+    Immediate(List),
+    Queue(CommandQueue),
+}
+
+impl Lane {
+    /// Submits what `append` puts into a list.
+    #[inline]
+    pub fn append<T>(&mut self, append: impl FnOnce(&mut List) -> Result<T>) -> Result<T> {
+        match self {
+            Self::Immediate(list) => append(list),
+            Self::Queue(queue) => queue.run(append),
+        }
+    }
+
+    /// The result of waiting for it to be idle. `None` if the driver cannot.
+    fn synchronize(&self, timeout: u64) -> Option<u32> {
+        match self {
+            Self::Immediate(list) => list.synchronize(timeout),
+            Self::Queue(queue) => Some(queue.synchronize(timeout)),
+        }
+    }
 }
 
 /// What is known of the end of the commands so far.
@@ -66,14 +106,10 @@ impl State {
     /// The memory that it names stays allocated until it is done.
     #[inline]
     pub unsafe fn submit(&mut self, work: &Work<'_>) -> Result<()> {
-        (self.end, self.is_unsettled) = (End::Unmarked, true);
-        let Work::Step(Step::NativeFill { dst, size, pattern }) = *work else {
-            // SAFETY: the caller's promise.
-            return unsafe { self.list.append(work) };
-        };
-        let pattern = self.patterns.keep(pattern, || self.list.mark())?;
-        // SAFETY: the caller's promise, and the copy of the pattern outlasts the fill.
-        unsafe { self.list.append(&Work::Step(Step::NativeFill { dst, size, pattern })) }
+        self.end = End::Unmarked;
+        self.may_have_output |= matches!(work, Work::Launch(_));
+        // SAFETY: the caller's promise.
+        self.lane.append(|list| unsafe { list.append(work) })
     }
 
     pub fn end_with(&mut self, event: Event) -> Arc<Event> {
@@ -91,18 +127,19 @@ impl State {
         }
     }
 
-    /// Intel's driver prints what kernels wrote, and frees its copies of patterns, only when it
-    /// finds the list itself idle. After the list's last event that is a matter of moments.
-    fn settle_after(&mut self, reached: &Event) {
+    /// Intel's driver prints what kernels wrote only when it finds the lane itself idle. After the
+    /// lane's last event that takes a moment, unless another lane keeps the engine busy. The output
+    /// then comes with a later wait or poll.
+    fn print_after(&mut self, reached: &Event, timeout: u64) {
         let is_last = matches!(&self.end, End::Marked(end) if end.raw() == reached.raw());
-        let timeout = if is_last && !self.is_exposed { u64::MAX } else { 0 };
-        if self.is_unsettled {
-            self.is_unsettled = self.list.synchronize(timeout) == Some(ZE_RESULT_NOT_READY);
+        if self.may_have_output {
+            let result = self.lane.synchronize(if is_last { timeout.min(MOMENT) } else { 0 });
+            self.may_have_output = result == Some(ZE_RESULT_NOT_READY);
         }
     }
 
     fn mark(&mut self) -> Result<Arc<Event>> {
-        self.list.mark().map(|event| self.end_with(event))
+        self.lane.append(List::mark).map(|event| self.end_with(event))
     }
 }
 
@@ -113,7 +150,7 @@ impl Shared {
             return self.device.check_for_hang().map(|()| false);
         }
         if let Some(mut state) = self.state.try_lock() {
-            state.settle_after(event);
+            state.print_after(event, timeout);
         }
         Ok(true)
     }
@@ -121,75 +158,133 @@ impl Shared {
 
 impl Stream {
     pub fn create(context: &Context, device: &Device, priority: Priority) -> Result<Self> {
-        Ok(Self::new(List::immediate(context, device, device.group, priority)?, true, false))
+        let list = List::immediate(context, device, device.group, priority)?;
+        Ok(Self::new(context, device, Lane::Immediate(list), true, false))
     }
 
-    /// Also gives the list's device. Before Level Zero 1.9 that is taken to be `device`.
+    /// Where the driver does not tell the list's device, that is taken to be `device`.
     ///
     /// # Safety
     /// The handle is a live immediate list of this context.
-    pub unsafe fn import(
-        context: &Context,
-        device: &Device,
-        list: Imported,
-    ) -> Result<(Self, Handle)> {
-        let (driver, mut raw_device, mut ordinal) = (context.driver, device.raw, None);
-        if let Some(get_device) = driver.since(9, driver.api.zeCommandListGetDeviceHandle)
-            && let Some(get_ordinal) = driver.since(9, driver.api.zeCommandListGetOrdinal)
-        {
-            // SAFETY: the caller vouches for the list, and the outputs are writable.
-            unsafe {
-                check(get_device(list.handle, &mut raw_device), "zeCommandListGetDeviceHandle")?;
-                check(get_ordinal(list.handle, ordinal.insert(0)), "zeCommandListGetOrdinal")?;
-            }
+    pub unsafe fn import_list(context: &Context, device: &Device, list: Imported) -> Result<Self> {
+        let (api, mut raw_device) = (context.driver.api, device.raw);
+        if let Some(get_device) = device.with(INTROSPECTION, api.zeCommandListGetDeviceHandle) {
+            // SAFETY: the caller vouches for the list, and the output is writable.
+            let result = unsafe { get_device(list.handle, &mut raw_device) };
+            check(result, "zeCommandListGetDeviceHandle")?;
         }
         let mut known = [device].into_iter().chain(&context.devices);
         let Some(device) = known.find(|device| device.raw == raw_device) else {
             bail!(UR_RESULT_ERROR_INVALID_DEVICE, "the command list's device is not the context's");
         };
-        ensure!(
-            ordinal.is_none_or(|ordinal| device.can_use_group(ordinal)),
-            UR_RESULT_ERROR_INVALID_QUEUE,
-            "the command list's queue group cannot run kernels, fills and copies"
-        );
         // SAFETY: the caller vouches for the list, and a stream ends its work before it drops.
-        let object = unsafe { Object::import(list, driver.api.zeCommandListDestroy) };
-        let list = List::foreign(context, device, object);
-        Ok((Self::new(list, ordinal == Some(device.group.ordinal), true), device.raw))
+        let (ordinal, object) = unsafe {
+            let ordinal = usable_group(device, api.zeCommandListGetOrdinal, list.handle)?;
+            (ordinal, Object::import(list, api.zeCommandListDestroy))
+        };
+        let lane = Lane::Immediate(List::foreign(context, device, object));
+        Ok(Self::new(context, device, lane, ordinal == Some(device.group.ordinal), true))
     }
 
-    fn new(list: List, takes_graphs: bool, is_exposed: bool) -> Self {
-        let peers = list.context.peers_of(&list.device).map(Device::erased);
-        let relay = Relay::new(Arc::new(list.context.clone()), list.device.erased(), peers);
-        let (device, patterns, end) = (list.device.clone(), Patterns::default(), End::Empty);
-        let state = State { list, takes_graphs, patterns, end, is_exposed, is_unsettled: false };
-        let copy_group = device.copy_group;
-        let shared = Arc::new(Shared { device, state: Mutex::new(state) });
-        Self { copy_group, copy_engine: Mutex::default(), relay: Mutex::new(relay), shared }
+    /// Where the driver does not tell the queue's group, that is taken to be Urchin's own.
+    ///
+    /// # Safety
+    /// The handle is a live command queue of this context and device.
+    pub unsafe fn import_command_queue(
+        context: &Context,
+        device: &Device,
+        queue: Imported,
+    ) -> Result<Self> {
+        let api = context.driver.api;
+        // SAFETY: the caller vouches for the queue, and a stream ends its work before it drops.
+        let (ordinal, object) = unsafe {
+            let ordinal = usable_group(device, api.zeCommandQueueGetOrdinal, queue.handle)?;
+            (ordinal, Object::import(queue, api.zeCommandQueueDestroy))
+        };
+        let ordinal = ordinal.unwrap_or(device.group.ordinal);
+        let lane = Lane::Queue(CommandQueue::new(context, device, ordinal, object));
+        Ok(Self::new(context, device, lane, false, true))
+    }
+
+    fn new(
+        context: &Context,
+        device: &Device,
+        lane: Lane,
+        takes_graphs: bool,
+        is_exposed: bool,
+    ) -> Self {
+        let peers = context.peers_of(device).map(Device::erased);
+        let relay = Mutex::new(Relay::new(Arc::new(context.clone()), device.erased(), peers));
+        let state =
+            State { lane, takes_graphs, end: End::Empty, is_exposed, may_have_output: false };
+        let shared = Arc::new(Shared { device: device.clone(), state: Mutex::new(state) });
+        Self { detours: Some(Detours::default()), relay, shared, context: context.clone() }
+    }
+
+    pub fn device(&self) -> &Device {
+        &self.shared.device
+    }
+
+    /// The list and the group for work that the stream's own lane would refuse or do badly.
+    #[inline]
+    fn detour_for(&self, work: &Work<'_>) -> Option<(&Detour, QueueGroup)> {
+        let (device, detours) = (self.device(), self.detours.as_ref()?);
+        if let Work::Launch(launch) = work {
+            let is_refused = launch.shape.cooperative && !device.has(MIXED_LAUNCHES);
+            return is_refused.then_some((&detours.cooperative, device.group));
+        }
+        let suits_copy_engine =
+            is_large_across_the_bus(work) && device.is_discrete() || device.needs_copy_engine(work);
+        device.copy_group.filter(|_| suits_copy_engine).map(|group| (&detours.copies, group))
     }
 
     /// # Safety
     /// The memory that it names stays allocated until it is done.
-    unsafe fn submit_aside(&self, group: QueueGroup, work: &Work<'_>) -> Result<()> {
-        let mut engine = self.copy_engine.lock();
-        let engine = match &mut *engine {
-            Some(engine) => engine,
+    unsafe fn submit_aside(
+        &self,
+        detour: &Detour,
+        group: QueueGroup,
+        work: &Work<'_>,
+    ) -> Result<()> {
+        let mut side = detour.lock();
+        let side = match &mut *side {
+            Some(side) => side,
             absent => {
-                let context = self.shared.state.lock().list.context.clone();
-                let list = List::immediate(&context, &self.shared.device, group, Priority::Normal)?;
-                let mut stream = Self::new(list, false, false);
-                stream.copy_group = None;
+                let (context, device) = (&self.context, self.device());
+                let list = List::immediate(context, device, group, Priority::Normal)?;
+                let mut stream = Self::new(context, device, Lane::Immediate(list), false, false);
+                stream.detours = None;
                 absent.insert(SideStream::new(Box::new(stream)))
             }
         };
         // SAFETY: the caller's promise.
-        unsafe { engine.submit(self, work) }
+        unsafe { side.submit(self, work) }
     }
+}
+
+/// The group of an application's list or queue, if the driver tells. It has to take all work.
+///
+/// # Safety
+/// The handle is live, and of the kind that `get` takes.
+unsafe fn usable_group(
+    device: &Device,
+    get: Option<unsafe extern "C" fn(Handle, *mut u32) -> u32>,
+    handle: Handle,
+) -> Result<Option<u32>> {
+    let (Some(get), mut ordinal) = (device.with(INTROSPECTION, get), 0) else { return Ok(None) };
+    // SAFETY: the caller's promise, and the output is writable.
+    check(unsafe { get(handle, &mut ordinal) }, "reading a native queue's group")?;
+    ensure!(
+        device.can_use_group(ordinal),
+        UR_RESULT_ERROR_INVALID_QUEUE,
+        "queue group {ordinal} cannot run kernels, fills and copies"
+    );
+    Ok(Some(ordinal))
 }
 
 /// Within the device, and with shared memory, upstream's adapter finds the compute engine faster.
 #[inline]
-fn suits_copy_engine(work: &Work<'_>) -> bool {
+fn is_large_across_the_bus(work: &Work<'_>) -> bool {
     use MemoryKind::{Device, Host};
     matches!(
         *work,
@@ -202,9 +297,9 @@ impl backend::Stream for Stream {
     unsafe fn submit(&self, work: &Work<'_>) -> Result<()> {
         // SAFETY: the caller's promise is the same.
         unsafe {
-            match (peer_copy(work), self.copy_group) {
+            match (peer_copy(work), self.detour_for(work)) {
                 (Some(copy), _) => self.relay.lock().copy(self, copy),
-                (_, Some(group)) if suits_copy_engine(work) => self.submit_aside(group, work),
+                (_, Some((detour, group))) => self.submit_aside(detour, group, work),
                 _ => self.shared.state.lock().submit(work),
             }
         }
@@ -212,12 +307,12 @@ impl backend::Stream for Stream {
 
     unsafe fn launch_graph(&self, graph: &dyn backend::Graph) -> Result<()> {
         let graph = downcast::<Graph>(graph)?;
-        if graph.has_peer_copies {
+        if graph.leaves_its_engine {
             // SAFETY: the caller's promise is the same.
             return graph.work().try_for_each(|work| unsafe { self.submit(&work) });
         }
         let mut state = self.shared.state.lock();
-        (state.end, state.is_unsettled) = (End::Unmarked, true);
+        (state.end, state.may_have_output) = (End::Unmarked, true);
         // SAFETY: the caller's promise is the same.
         unsafe { graph.launch(&mut state) }
     }
@@ -231,7 +326,7 @@ impl backend::Stream for Stream {
         let timing = Timing { reading: self.shared.device.timer.read()?, recorded: clock::now() };
         let mut state = self.shared.state.lock();
         state.end = End::Unmarked;
-        let event = state.list.mark_with_time()?;
+        let event = state.lane.append(List::mark_with_time)?;
         Ok(Box::new(Marker::new(state.end_with(event), stream, Some(timing))))
     }
 
@@ -239,7 +334,7 @@ impl backend::Stream for Stream {
         let (event, mut state) = (marker.native()?, self.shared.state.lock());
         state.end = End::Unmarked;
         // SAFETY: a marker is not dropped while a stream waits for it.
-        unsafe { state.list.wait_for(event) }
+        state.lane.append(|list| unsafe { list.wait_for(event) })
     }
 
     fn finish(&self) -> Result<()> {
@@ -249,29 +344,30 @@ impl backend::Stream for Stream {
 
     fn is_idle(&self) -> Result<bool> {
         let mut state = self.shared.state.lock();
-        // With each poll marking the end anew, a list that others add to would never be seen idle.
-        if state.is_exposed {
-            match state.list.synchronize(0) {
-                Some(ZE_RESULT_NOT_READY) => {
-                    return self.shared.device.check_for_hang().map(|()| false);
-                }
-                Some(result) => check(result, "zeCommandListHostSynchronize")?,
-                None => {}
+        // With each poll marking the end anew, a lane that others add to would never be seen idle.
+        // So the driver is asked, and one that cannot tell gets a moment to reach the mark.
+        let timeout = match state.is_exposed.then(|| state.lane.synchronize(0)) {
+            Some(Some(ZE_RESULT_NOT_READY)) => {
+                return self.device().check_for_hang().map(|()| false);
             }
-            drop(state);
-            return self.finish().map(|()| true);
-        }
+            Some(Some(result)) => return check(result, "polling a native queue").map(|()| true),
+            Some(None) => MOMENT,
+            None => 0,
+        };
         let end = state.end()?;
         drop(state);
-        end.map_or(Ok(true), |event| self.shared.synchronize(&event, 0))
+        end.map_or(Ok(true), |event| self.shared.synchronize(&event, timeout))
     }
 
-    /// The second value tells libsycl that the handle is an immediate list.
+    /// The second value tells libsycl whether the handle is an immediate list.
     fn native(&self) -> Result<(ur_native_handle_t, Option<i32>)> {
-        let mut state = self.shared.state.lock();
-        state.list.share()?;
+        let state = &mut *self.shared.state.lock();
+        let handle = match &mut state.lane {
+            Lane::Immediate(list) => list.share().map(|()| (list.raw(), Some(1)))?,
+            Lane::Queue(queue) => (queue.raw(), Some(0)),
+        };
         state.is_exposed = true;
-        Ok((state.list.raw(), Some(1)))
+        Ok(handle)
     }
 }
 

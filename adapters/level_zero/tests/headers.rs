@@ -1,10 +1,11 @@
-//! Every declared signature, layout, constant and name is that of `ze_api.h`.
+//! Every declared signature, layout, constant and name is that of Level Zero's headers.
 
 use std::path::Path;
 use std::process::Command;
 
+use urchin_hal::driver::DeclaredFunction;
 use urchin_header_check::Declarations;
-use urchin_level_zero::sys::{Api, CONSTANTS, EXTENSIONS, STRUCTS};
+use urchin_level_zero::sys::{Api, CONSTANTS, EXTENSIONS, STRUCTS, Sysman};
 use urchin_testkit::{Run, dependency};
 
 /// What is newer than the packaged header, or was renamed since.
@@ -22,19 +23,32 @@ const NEWER: &[&str] = &[
     "zeCommandListHostSynchronize",
     "zeCommandListGetOrdinal",
     "zeCommandListGetDeviceHandle",
+    "zeCommandQueueGetOrdinal",
+    "ze_device_usablemem_size_ext_properties_t",
+    "ZE_STRUCTURE_TYPE_DEVICE_USABLEMEM_SIZE_EXT_PROPERTIES",
+    "ZE_DEVICE_USABLEMEM_SIZE_PROPERTIES_EXT_NAME",
+    "zesInit",
+    "zesDriverGet",
+    "zesDriverGetDeviceByUuidExp",
+    "zes_uuid_t",
     "ZE_COMMAND_QUEUE_FLAG_IN_ORDER",
     "ZE_COMMAND_LIST_FLAG_IN_ORDER",
     "ZE_MEMORY_ADVICE_SET_SYSTEM_MEMORY_PREFERRED_LOCATION",
     "ZE_MEMORY_ADVICE_CLEAR_SYSTEM_MEMORY_PREFERRED_LOCATION",
 ];
 
+fn functions() -> Vec<DeclaredFunction> {
+    [Api::DECLARED, Sysman::DECLARED].concat()
+}
+
 fn declarations(keep: impl Fn(&str) -> bool) -> Declarations {
-    Declarations::new(Api::DECLARED, STRUCTS, CONSTANTS).with_texts(EXTENSIONS).only(keep)
+    Declarations::new(&functions(), STRUCTS, CONSTANTS).with_texts(EXTENSIONS).only(keep)
 }
 
 #[track_caller]
 fn check(declarations: &Declarations, include: &Path) {
-    let facts = declarations.check("#include <ze_api.h>", &[include]);
+    let prelude = "#include <zes_api.h>\n#include <loader/ze_loader.h>";
+    let facts = declarations.check(prelude, &[include]);
     assert!(facts.unwrap_or_else(|errors| panic!("{}:\n{errors}", include.display())) > 600);
 }
 
@@ -58,7 +72,7 @@ fn newer_declarations_match_their_table() {
 fn the_released_loader_exports_every_function() {
     let loader = dependency("level-zero").join("lib/libze_loader.so.1");
     let exports = Command::new("nm").args(["-D", "--defined-only", "-j"]).arg(loader).succeeds();
-    for function in Api::DECLARED {
+    for function in functions() {
         assert!(exports.lines().any(|name| name == function.name), "{}", function.name);
     }
 }

@@ -2,11 +2,13 @@
 //! that is cut short.
 
 mod group_limits;
+mod scalars;
 
 use std::collections::HashMap;
 use std::ffi::CStr;
 
 pub use group_limits::{group_limits, without_group_limits};
+pub use scalars::scalar_parameters;
 use urchin_abi::*;
 
 use crate::backend::SpecConstant;

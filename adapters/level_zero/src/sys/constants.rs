@@ -1,4 +1,4 @@
-//! The constants of `ze_api.h` that the backend uses.
+//! The constants of `ze_api.h` and `zes_api.h` that the backend uses.
 
 urchin_hal::driver_constants! {
     CONSTANTS;
@@ -46,6 +46,7 @@ urchin_hal::driver_constants! {
     ZE_STRUCTURE_TYPE_DRIVER_PROPERTIES: u32 = 0x1;
     ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES_1_2: u32 = 0x2_0006;
     ZE_STRUCTURE_TYPE_DEVICE_IP_VERSION_EXT: u32 = 0x1_000f;
+    ZE_STRUCTURE_TYPE_DEVICE_USABLEMEM_SIZE_EXT_PROPERTIES: u32 = 0x2_0041;
     ZE_STRUCTURE_TYPE_EU_COUNT_EXT: u32 = 0x1_0005;
     ZE_STRUCTURE_TYPE_DEVICE_COMPUTE_PROPERTIES: u32 = 0x4;
     ZE_STRUCTURE_TYPE_DEVICE_MODULE_PROPERTIES: u32 = 0x5;
@@ -60,6 +61,8 @@ urchin_hal::driver_constants! {
     ZE_STRUCTURE_TYPE_COMMAND_LIST_DESC: u32 = 0xf;
     ZE_STRUCTURE_TYPE_EVENT_POOL_DESC: u32 = 0x10;
     ZE_STRUCTURE_TYPE_EVENT_DESC: u32 = 0x11;
+    ZE_STRUCTURE_TYPE_FENCE_DESC: u32 = 0x12;
+    ZE_STRUCTURE_TYPE_RELAXED_ALLOCATION_LIMITS_EXP_DESC: u32 = 0x2_0001;
     ZE_STRUCTURE_TYPE_DEVICE_MEM_ALLOC_DESC: u32 = 0x15;
     ZE_STRUCTURE_TYPE_HOST_MEM_ALLOC_DESC: u32 = 0x16;
     ZE_STRUCTURE_TYPE_MEMORY_ALLOCATION_PROPERTIES: u32 = 0x17;
@@ -69,11 +72,15 @@ urchin_hal::driver_constants! {
     ZE_STRUCTURE_TYPE_KERNEL_DESC: u32 = 0x1d;
     ZE_STRUCTURE_TYPE_KERNEL_PROPERTIES: u32 = 0x1e;
     ZE_STRUCTURE_TYPE_KERNEL_PREFERRED_GROUP_SIZE_PROPERTIES: u32 = 0x21;
+    ZES_STRUCTURE_TYPE_MEM_PROPERTIES: u32 = 0xb;
+    ZES_STRUCTURE_TYPE_MEM_STATE: u32 = 0x1e;
 
+    ZEL_HANDLE_DRIVER: u32 = 0;
     ZE_INIT_FLAG_GPU_ONLY: u32 = 1 << 0;
     ZE_INIT_DRIVER_TYPE_FLAG_GPU: u32 = 1 << 0;
     ZE_DEVICE_TYPE_GPU: u32 = 1;
     ZE_DEVICE_PROPERTY_FLAG_INTEGRATED: u32 = 1 << 0;
+    ZE_DEVICE_PROPERTY_FLAG_SUBDEVICE: u32 = 1 << 1;
     ZE_DEVICE_PROPERTY_FLAG_ECC: u32 = 1 << 2;
     ZE_DEVICE_MODULE_FLAG_FP16: u32 = 1 << 0;
     ZE_DEVICE_MODULE_FLAG_FP64: u32 = 1 << 1;
@@ -90,6 +97,7 @@ urchin_hal::driver_constants! {
     ZE_DEVICE_P2P_PROPERTY_FLAG_ATOMICS: u32 = 1 << 1;
 
     ZE_MEMORY_ACCESS_CAP_FLAG_RW: u32 = 1 << 0;
+    ZE_RELAXED_ALLOCATION_LIMITS_EXP_FLAG_MAX_SIZE: u32 = 1 << 0;
     ZE_MEMORY_TYPE_HOST: u32 = 1;
     ZE_MEMORY_TYPE_DEVICE: u32 = 2;
     ZE_MEMORY_TYPE_SHARED: u32 = 3;
@@ -137,9 +145,11 @@ macro_rules! extensions {
 extensions! {
     ZE_BFLOAT16_CONVERSIONS_EXT_NAME = "ZE_extension_bfloat16_conversions";
     ZE_DEVICE_IP_VERSION_EXT_NAME = "ZE_extension_device_ip_version";
+    ZE_DEVICE_USABLEMEM_SIZE_PROPERTIES_EXT_NAME = "ZE_extension_device_usablemem_size_properties";
     ZE_EU_COUNT_EXT_NAME = "ZE_extension_eu_count";
     ZE_GLOBAL_OFFSET_EXP_NAME = "ZE_experimental_global_offset";
     ZE_IMMEDIATE_COMMAND_LIST_APPEND_EXP_NAME = "ZE_experimental_immediate_command_list_append";
     ZE_MODULE_PROGRAM_EXP_NAME = "ZE_experimental_module_program";
     ZE_PCI_PROPERTIES_EXT_NAME = "ZE_extension_pci_properties";
+    ZE_RELAXED_ALLOCATION_LIMITS_EXP_NAME = "ZE_experimental_relaxed_allocation_limits";
 }

@@ -18,6 +18,9 @@ urchin_hal::driver_functions! {
             driver: Handle, count: *mut u32,
             extension_properties: *mut ze_driver_extension_properties_t,
         ) -> u32;
+        fn zeDriverGetExtensionFunctionAddress(
+            driver: Handle, name: *const c_char, function_address: *mut *mut c_void,
+        ) -> u32;
         fn zeDeviceGet(driver: Handle, count: *mut u32, devices: *mut Handle) -> u32;
         fn zeDeviceGetSubDevices(device: Handle, count: *mut u32, subdevices: *mut Handle) -> u32;
         fn zeDeviceGetProperties(
@@ -78,6 +81,18 @@ urchin_hal::driver_functions! {
         fn zeMemGetAddressRange(
             context: Handle, ptr: *const c_void, base: *mut *mut c_void, size: *mut usize,
         ) -> u32;
+        fn zeCommandQueueDestroy(command_queue: Handle) -> u32;
+        fn zeCommandQueueExecuteCommandLists(
+            command_queue: Handle, num_command_lists: u32, command_lists: *mut Handle,
+            fence: Handle,
+        ) -> u32;
+        fn zeCommandQueueSynchronize(command_queue: Handle, timeout: u64) -> u32;
+        fn zeFenceCreate(
+            command_queue: Handle, desc: *const ze_fence_desc_t, fence: *mut Handle,
+        ) -> u32;
+        fn zeFenceDestroy(fence: Handle) -> u32;
+        fn zeFenceHostSynchronize(fence: Handle, timeout: u64) -> u32;
+        fn zeFenceReset(fence: Handle) -> u32;
         fn zeCommandListCreate(
             context: Handle, device: Handle, desc: *const ze_command_list_desc_t,
             command_list: *mut Handle,
@@ -87,6 +102,7 @@ urchin_hal::driver_functions! {
             command_list: *mut Handle,
         ) -> u32;
         fn zeCommandListClose(command_list: Handle) -> u32;
+        fn zeCommandListReset(command_list: Handle) -> u32;
         fn zeCommandListDestroy(command_list: Handle) -> u32;
         fn zeCommandListAppendBarrier(
             command_list: Handle, signal_event: Handle, num_wait_events: u32,
@@ -200,11 +216,31 @@ urchin_hal::driver_functions! {
             kernel: Handle, offset_x: u32, offset_y: u32, offset_z: u32,
         ) -> u32;
         fn zeCommandListHostSynchronize(command_list: Handle, timeout: u64) -> u32;
+        fn zelLoaderTranslateHandle(kind: u32, wrapped: Handle, own: *mut Handle) -> u32;
+        fn zeCommandQueueGetOrdinal(command_queue: Handle, ordinal: *mut u32) -> u32;
         fn zeCommandListGetOrdinal(command_list: Handle, ordinal: *mut u32) -> u32;
         fn zeCommandListGetDeviceHandle(command_list: Handle, device: *mut Handle) -> u32;
         fn zeCommandListImmediateAppendCommandListsExp(
             command_list_immediate: Handle, num_command_lists: u32, command_lists: *mut Handle,
             signal_event: Handle, num_wait_events: u32, wait_events: *mut Handle,
+        ) -> u32;
+    }
+}
+
+urchin_hal::driver_functions! {
+    /// The system management API, which the same loader exports.
+    pub struct Sysman;
+    required {
+        fn zesDeviceEnumMemoryModules(device: Handle, count: *mut u32, memory: *mut Handle) -> u32;
+        fn zesMemoryGetProperties(memory: Handle, properties: *mut zes_mem_properties_t) -> u32;
+        fn zesMemoryGetState(memory: Handle, state: *mut zes_mem_state_t) -> u32;
+    }
+    optional {
+        fn zesInit(flags: u32) -> u32;
+        fn zesDriverGet(count: *mut u32, drivers: *mut Handle) -> u32;
+        fn zesDriverGetDeviceByUuidExp(
+            driver: Handle, uuid: zes_uuid_t, device: *mut Handle, on_subdevice: *mut u8,
+            subdevice_id: *mut u32,
         ) -> u32;
     }
 }

@@ -1,11 +1,11 @@
-//! The part of `ze_api.h` that the backend uses. Tests check all of it against the real header.
+//! The part of `ze_api.h` and `zes_api.h` that the backend uses. Tests check all of it against the real header.
 
 mod constants;
 mod functions;
 mod structs;
 
 pub use constants::*;
-pub use functions::Api;
+pub use functions::{Api, Sysman};
 pub use structs::*;
 
 /// Any of the driver's handles, or 0 for none.

@@ -1,4 +1,4 @@
-//! The structs of `ze_api.h` that the backend uses.
+//! The structs of `ze_api.h` and `zes_api.h` that the backend uses.
 
 use std::ffi::{c_char, c_void};
 
@@ -19,6 +19,9 @@ urchin_hal::driver_structs! {
         timestampValidBits: u32, kernelTimestampValidBits: u32, uuid: [u8; 16], name: [u8; 256],
     }
     struct ze_device_ip_version_ext_t { stype: u32, pNext: *const c_void, ipVersion: u32 }
+    struct ze_device_usablemem_size_ext_properties_t {
+        stype: u32, pNext: *mut c_void, currUsableMemSize: u64,
+    }
     struct ze_eu_count_ext_t { stype: u32, pNext: *const c_void, numTotalEUs: u32 }
     struct ze_device_compute_properties_t {
         stype: u32, pNext: *mut c_void, maxTotalGroupSize: u32, maxGroupSizeX: u32,
@@ -65,6 +68,8 @@ urchin_hal::driver_structs! {
     }
     struct ze_event_pool_desc_t { stype: u32, pNext: *const c_void, flags: u32, count: u32 }
     struct ze_event_desc_t { stype: u32, pNext: *const c_void, index: u32, signal: u32, wait: u32 }
+    struct ze_fence_desc_t { stype: u32, pNext: *const c_void, flags: u32 }
+    struct ze_relaxed_allocation_limits_exp_desc_t { stype: u32, pNext: *const c_void, flags: u32 }
     struct ze_device_mem_alloc_desc_t { stype: u32, pNext: *const c_void, flags: u32, ordinal: u32 }
     struct ze_host_mem_alloc_desc_t { stype: u32, pNext: *const c_void, flags: u32 }
     struct ze_memory_allocation_properties_t {
@@ -96,6 +101,12 @@ urchin_hal::driver_structs! {
         stype: u32, pNext: *mut c_void, preferredMultiple: u32,
     }
     struct ze_group_count_t { groupCountX: u32, groupCountY: u32, groupCountZ: u32 }
+    struct zes_uuid_t { id: [u8; 16] }
+    struct zes_mem_properties_t {
+        stype: u32, pNext: *mut c_void, r#type: u32, onSubdevice: u8, subdeviceId: u32,
+        location: u32, physicalSize: u64, busWidth: i32, numChannels: i32,
+    }
+    struct zes_mem_state_t { stype: u32, pNext: *const c_void, health: u32, free: u64, size: u64 }
 }
 
 /// Makes a struct's default all zeros but for its `stype`.
@@ -116,6 +127,8 @@ structure_types! {
     // With this type, `timerResolution` is in ticks a second.
     ze_device_properties_t: ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES_1_2;
     ze_device_ip_version_ext_t: ZE_STRUCTURE_TYPE_DEVICE_IP_VERSION_EXT;
+    ze_device_usablemem_size_ext_properties_t:
+        ZE_STRUCTURE_TYPE_DEVICE_USABLEMEM_SIZE_EXT_PROPERTIES;
     ze_eu_count_ext_t: ZE_STRUCTURE_TYPE_EU_COUNT_EXT;
     ze_device_compute_properties_t: ZE_STRUCTURE_TYPE_DEVICE_COMPUTE_PROPERTIES;
     ze_device_module_properties_t: ZE_STRUCTURE_TYPE_DEVICE_MODULE_PROPERTIES;
@@ -130,6 +143,8 @@ structure_types! {
     ze_command_list_desc_t: ZE_STRUCTURE_TYPE_COMMAND_LIST_DESC;
     ze_event_pool_desc_t: ZE_STRUCTURE_TYPE_EVENT_POOL_DESC;
     ze_event_desc_t: ZE_STRUCTURE_TYPE_EVENT_DESC;
+    ze_fence_desc_t: ZE_STRUCTURE_TYPE_FENCE_DESC;
+    ze_relaxed_allocation_limits_exp_desc_t: ZE_STRUCTURE_TYPE_RELAXED_ALLOCATION_LIMITS_EXP_DESC;
     ze_device_mem_alloc_desc_t: ZE_STRUCTURE_TYPE_DEVICE_MEM_ALLOC_DESC;
     ze_host_mem_alloc_desc_t: ZE_STRUCTURE_TYPE_HOST_MEM_ALLOC_DESC;
     ze_memory_allocation_properties_t: ZE_STRUCTURE_TYPE_MEMORY_ALLOCATION_PROPERTIES;
@@ -140,4 +155,6 @@ structure_types! {
     ze_kernel_properties_t: ZE_STRUCTURE_TYPE_KERNEL_PROPERTIES;
     ze_kernel_preferred_group_size_properties_t:
         ZE_STRUCTURE_TYPE_KERNEL_PREFERRED_GROUP_SIZE_PROPERTIES;
+    zes_mem_properties_t: ZES_STRUCTURE_TYPE_MEM_PROPERTIES;
+    zes_mem_state_t: ZES_STRUCTURE_TYPE_MEM_STATE;
 }

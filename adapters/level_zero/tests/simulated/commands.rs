@@ -2,12 +2,15 @@
 
 use urchin_client::abi::*;
 use urchin_client::{Allocation, Kind, Transfer};
+use urchin_testkit::Fault;
 
-use crate::{CURRENT, Driver, Rig, VERSIONS, distinct, on};
+use crate::{
+    CURRENT, Driver, OF_2022, OF_2024, OF_2025, OTHER_VENDOR, Rig, VERSIONS, distinct, on,
+};
 
 /// With no kernels, and with lists that are not in order.
 const COPY_ENGINES: [Driver; 2] = [
-    &[("URCHIN_SIM_ZE_GROUPS", "1"), ("URCHIN_SIM_ZE", "1.3")],
+    &[("URCHIN_SIM_ZE_GROUPS", "1"), ("URCHIN_SIM_ZE", "22.43")],
     &[("URCHIN_SIM_ZE_GROUPS", "1,16,4")],
 ];
 const GUARD: usize = 32;
@@ -61,9 +64,26 @@ fn without_kernels_the_commands_grow_with_the_logarithm_of_the_size() {
     });
 }
 
+/// The driver would run each word as a group of its own.
 #[test]
-fn the_copy_group_with_the_longest_pattern_is_chosen() {
-    on(&COPY_ENGINES[1..], |rig| assert_eq!(fill(rig, Kind::Device, 16, 16, 1 << 16), 1));
+fn a_prime_count_of_words_is_one_command() {
+    on(&VERSIONS, |rig| assert_eq!(fill(rig, Kind::Device, 0, 4, 100_003), 1));
+}
+
+#[test]
+fn a_list_that_the_driver_keeps_in_order_takes_no_barriers() {
+    for (driver, calls) in [(CURRENT, 1), (OF_2025, 1), (OTHER_VENDOR, 1), (OF_2024, 2)] {
+        on(&[driver], |rig| {
+            let memory = rig.allocate(Kind::Device, 2);
+            let copy = Transfer::Copy { dst: memory.at(1), src: memory.start(), size: 1 };
+            let submit = || unsafe { rig.queue.submit(&copy) };
+            submit().unwrap();
+            // The second call from here is the copy itself only if a barrier comes first.
+            rig.simulator.fail_call(2, Fault::Unknown);
+            assert_eq!(submit().is_ok(), calls == 1);
+            rig.simulator.fail_call(0, Fault::Unknown);
+        });
+    }
 }
 
 #[test]
@@ -98,7 +118,7 @@ fn large_copies_across_the_bus_take_a_copy_engine_and_keep_their_order() {
 }
 
 #[test]
-fn patterns_last_until_their_fills_and_then_their_memory_is_used_again() {
+fn many_fills_keep_their_own_patterns_and_hold_no_memory() {
     on(&VERSIONS, |rig| {
         let (count, mut objects) = (4000, Vec::new());
         let memory = rig.allocate(Kind::Device, 4 * count);
@@ -136,7 +156,7 @@ fn copy_2d(
 
 #[test]
 fn a_tall_2d_copy_is_a_few_commands_between_any_kinds() {
-    on(&[CURRENT, VERSIONS[2], COPY_ENGINES[0]], |rig| {
+    on(&[CURRENT, OF_2022, COPY_ENGINES[0]], |rig| {
         let (width, height, src_pitch, dst_pitch) = (3, 20_000, 5, 7);
         let source = distinct(src_pitch * height + 1);
         let mut expected = vec![0; dst_pitch * height];

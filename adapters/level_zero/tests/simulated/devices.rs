@@ -5,7 +5,10 @@ use std::ptr::null_mut;
 use urchin_client::abi::*;
 use urchin_client::{Device, Kind, Transfer, call};
 
-use crate::{CURRENT, Driver, OF_2022, VERSIONS, distinct, in_child_on, on, refusal};
+use crate::{
+    CURRENT, Driver, OF_2022, OF_2024, OF_2025, OTHER_VENDOR, VERSIONS, distinct, in_child_on, on,
+    refusal,
+};
 
 #[test]
 fn a_driver_that_cannot_be_used_gives_no_device_and_a_reason() {
@@ -42,6 +45,35 @@ fn queries_give_the_drivers_figures() {
         assert_eq!(device.info::<u64>(UR_DEVICE_INFO_PROFILING_TIMER_RESOLUTION).unwrap(), 52);
         assert_eq!(device.list::<u32>(UR_DEVICE_INFO_SUB_GROUP_SIZES_INTEL).unwrap(), [8, 16, 32]);
     });
+}
+
+#[test]
+fn the_drivers_version_is_the_one_that_it_tells_in_words() {
+    let wrapped: Driver = &[("URCHIN_SIM_ZE", "25.18"), ("ZE_ENABLE_LOADER_INTERCEPT", "1")];
+    for (driver, version) in [
+        (CURRENT, "1.17.39395+13"),
+        (OF_2025, "1.6.33578+6"),
+        (wrapped, "1.6.33578+6"),
+        (OF_2024, "1.5.30872+22"),
+        (OF_2022, "1.3.24595"),
+    ] {
+        on(&[driver], |rig| {
+            assert_eq!(rig.device().text(UR_DEVICE_INFO_DRIVER_VERSION).unwrap(), version);
+        });
+    }
+}
+
+/// oneDNN looks for "Intel" in the name, and its older releases for "Level-Zero" too.
+#[test]
+fn the_platform_names_intel_only_for_intels_devices() {
+    for (driver, name) in [
+        (CURRENT, "Urchin over Level-Zero for Intel(R) GPUs"),
+        (OTHER_VENDOR, "Urchin over Level-Zero"),
+    ] {
+        on(&[driver], |rig| {
+            assert_eq!(rig.device().platform().unwrap().text(UR_PLATFORM_INFO_NAME).unwrap(), name);
+        });
+    }
 }
 
 #[test]
@@ -91,7 +123,7 @@ fn tiles_are_sub_devices_that_share_their_memory() {
 
 /// Device 0 reaches device 1, and not device 2. The older driver's properties claim both.
 pub const THREE_DEVICES: [Driver; 2] =
-    [&[("URCHIN_SIM_DEVICES", "3")], &[("URCHIN_SIM_DEVICES", "3"), ("URCHIN_SIM_ZE", "1.9")]];
+    [&[("URCHIN_SIM_DEVICES", "3")], &[("URCHIN_SIM_DEVICES", "3"), ("URCHIN_SIM_ZE", "25.18")]];
 
 #[test]
 fn another_devices_memory_is_filled_and_copied_with_or_without_peer_access() {

@@ -6,7 +6,7 @@ use urchin_client::abi::*;
 use urchin_client::{Allocation, Argument, Graph, GraphOptions, Kind, Transfer, call};
 
 use crate::launches::linear;
-use crate::{CURRENT, OF_2022, OF_2024, Rig, VERSIONS, distinct, on};
+use crate::{CURRENT, Driver, OF_2024, OF_2025, OTHER_VENDOR, Rig, VERSIONS, distinct, on};
 
 const SIZE: usize = 2400;
 
@@ -34,7 +34,11 @@ fn expected() -> Vec<u8> {
 
 #[test]
 fn a_replay_is_one_command_where_the_driver_runs_a_list_from_a_list() {
-    for (driver, commands) in [(CURRENT, 1), (OF_2024, 1), (OF_2022, 4)] {
+    // It lists the extension for that, which does not work yet.
+    let too_early: Driver = &[("URCHIN_SIM_ZE", "25.09")];
+    for (driver, commands) in
+        [(CURRENT, 1), (OF_2025, 1), (OTHER_VENDOR, 1), (too_early, 4), (OF_2024, 4)]
+    {
         on(&[driver], |rig| {
             let memory = rig.allocate(Kind::Device, 2 * SIZE);
             let graph = record(rig, &memory);

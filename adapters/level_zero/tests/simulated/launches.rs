@@ -110,10 +110,11 @@ fn a_bad_launch_is_refused_and_never_arrives() {
             arguments[index] = argument;
             refusal(launch(rig, linear(&kernel, &[1], &arguments)))
         };
-        assert_eq!(
-            with(1, Argument::Value(&[0; 16])),
-            UR_RESULT_ERROR_INVALID_KERNEL_ARGUMENT_SIZE
-        );
+        // The driver refuses only the first: a struct that is too short.
+        for (index, size) in [(1, 8), (3, 1), (3, 12)] {
+            let value = Argument::Value(&[1; 12][..size]);
+            assert_eq!(with(index, value), UR_RESULT_ERROR_INVALID_KERNEL_ARGUMENT_SIZE);
+        }
         assert_eq!(with(2, Argument::Local(65 << 10)), UR_RESULT_ERROR_OUT_OF_RESOURCES);
         let base = Launch { group: &[1, 1], ..linear(&kernel, &[2048, 1], &good) };
         for (bad, code) in [
@@ -187,7 +188,7 @@ fn a_cooperative_launch_arrives_as_one_if_its_groups_fit_at_once() {
 
 #[test]
 fn a_fault_is_an_error_of_the_event_and_the_queue() {
-    on(&VERSIONS, |rig| {
+    on(&VERSIONS[..3], |rig| {
         let event = launch(rig, linear(&rig.kernel(c"urchin_sim_fault"), &[1], &[])).unwrap();
         assert_eq!(refusal(event.wait()), UR_RESULT_ERROR_DEVICE_LOST);
         assert_eq!(refusal(rig.queue.finish()), UR_RESULT_ERROR_DEVICE_LOST);
@@ -197,7 +198,7 @@ fn a_fault_is_an_error_of_the_event_and_the_queue() {
 
 #[test]
 fn polling_alone_finds_a_fault() {
-    on(&VERSIONS, |rig| {
+    on(&VERSIONS[..3], |rig| {
         let event = launch(rig, linear(&rig.kernel(c"urchin_sim_fault"), &[1], &[])).unwrap();
         let over = [UR_EVENT_STATUS_COMPLETE, UR_EVENT_STATUS_ERROR];
         let mut statuses = std::iter::repeat_with(|| event.status().unwrap());
@@ -213,7 +214,7 @@ fn what_a_kernel_prints_is_out_when_its_event_is_complete() {
         fn dup(file: i32) -> i32;
         fn dup2(file: i32, onto: i32) -> i32;
     }
-    on(&VERSIONS[..2], |rig| {
+    on(&VERSIONS[..3], |rig| {
         let kernel = rig.kernel(c"urchin_sim_print");
         let (mut reader, mut writer) = std::io::pipe().unwrap();
         let stdout = unsafe { dup(1) };

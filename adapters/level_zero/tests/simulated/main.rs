@@ -7,6 +7,7 @@ mod commands;
 mod devices;
 mod graphs;
 mod launches;
+mod memory;
 mod native;
 mod programs;
 mod relay;
@@ -21,11 +22,15 @@ use urchin_testkit::{Simulator, Target, dependency, in_child, library, root};
 type Driver = &'static [(&'static str, &'static str)];
 
 const CURRENT: Driver = &[];
+/// It keeps lists in order and runs one from another, and claims to have Level Zero 1.6.
+const OF_2025: Driver = &[("URCHIN_SIM_ZE", "25.18")];
 /// It has the flag for in-order lists, and is too old to be trusted with it.
-const OF_2024: Driver = &[("URCHIN_SIM_ZE", "1.9")];
+const OF_2024: Driver = &[("URCHIN_SIM_ZE", "24.35")];
 /// The loader wraps every handle, as it does on a machine with two such drivers.
-const OF_2022: Driver = &[("URCHIN_SIM_ZE", "1.3"), ("ZE_ENABLE_LOADER_INTERCEPT", "1")];
-const VERSIONS: [Driver; 3] = [CURRENT, OF_2024, OF_2022];
+const OF_2022: Driver = &[("URCHIN_SIM_ZE", "22.43"), ("ZE_ENABLE_LOADER_INTERCEPT", "1")];
+const VERSIONS: [Driver; 4] = [CURRENT, OF_2025, OF_2024, OF_2022];
+const ARC: Driver = &[("URCHIN_SIM_ZE", "25.18"), ("URCHIN_SIM_ZE_CARD", "arc")];
+const OTHER_VENDOR: Driver = &[("URCHIN_SIM_ZE", "1.9")];
 
 struct Rig {
     simulator: Simulator,

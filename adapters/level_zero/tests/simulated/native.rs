@@ -9,7 +9,7 @@ use urchin_hal::driver;
 use urchin_level_zero::sys::*;
 
 use crate::launches::linear;
-use crate::{CURRENT, Rig, VERSIONS, on, refusal};
+use crate::{ARC, CURRENT, Rig, VERSIONS, on, refusal};
 
 /// Calls a function of Level Zero's, and gives what it writes through its last parameter.
 macro_rules! ze {
@@ -69,12 +69,12 @@ fn append_copy(list: Handle, dst: *mut u8, src: *const u8, size: usize, signal: 
 }
 
 /// Passes a byte along, by turns with Urchin's commands and with the application's.
-fn relay(rig: &Rig, queue: &Queue, list: impl Fn() -> Handle) {
+fn relay(rig: &Rig, queue: &Queue, mut copy_natively: impl FnMut(*mut u8, *mut u8)) {
     let memory = rig.allocate(Kind::Device, 41);
     unsafe { queue.submit(&Transfer::Fill { dst: memory.start(), pattern: &[9], size: 1 }) }
         .unwrap();
     for n in (0..40).step_by(2) {
-        append_copy(list(), memory.at(n + 1), memory.at(n), 1, 0);
+        copy_natively(memory.at(n + 1), memory.at(n));
         let copy = Transfer::Copy { dst: memory.at(n + 2), src: memory.at(n + 1), size: 1 };
         unsafe { queue.submit(&copy) }.unwrap();
     }
@@ -85,16 +85,12 @@ fn relay(rig: &Rig, queue: &Queue, list: impl Fn() -> Handle) {
 #[test]
 fn a_queues_list_keeps_the_applications_commands_in_order() {
     on(&VERSIONS, |rig| {
-        relay(rig, &rig.queue, || {
-            let mut is_immediate = 0i32;
-            let mut desc = ur_queue_native_desc_t {
-                stype: UR_STRUCTURE_TYPE_QUEUE_NATIVE_DESC,
-                pNext: null(),
-                pNativeData: (&raw mut is_immediate).cast(),
-            };
-            let list = native!(urQueueGetNativeHandle(rig.queue, &mut desc));
+        relay(rig, &rig.queue, |dst, src| {
+            let mut is_immediate = 0;
+            let list =
+                native!(urQueueGetNativeHandle(rig.queue, &mut native_desc(&mut is_immediate)));
             assert_eq!(is_immediate, 1);
-            list
+            append_copy(list, dst, src, 1, 0);
         });
     });
 }
@@ -103,27 +99,150 @@ fn a_queues_list_keeps_the_applications_commands_in_order() {
 fn the_applications_unordered_list_becomes_an_ordered_queue() {
     on(&VERSIONS, |rig| {
         let list = own_list(rig, 1);
-        relay(rig, &queue_of(rig, list).unwrap(), || list);
+        relay(rig, &queue_of(rig, list).unwrap(), |dst, src| append_copy(list, dst, src, 1, 0));
     });
 }
 
 #[test]
 fn a_list_on_a_copy_engine_is_refused_and_stays_the_applications() {
-    on(&[CURRENT], |rig| {
+    on(&VERSIONS[..3], |rig| {
         let list = own_list(rig, 0);
         assert_eq!(refusal(queue_of(rig, list)), UR_RESULT_ERROR_INVALID_QUEUE);
         assert_eq!(unsafe { (api().zeCommandListDestroy)(list) }, 0);
     });
 }
 
+/// A function of the loader's that the backend has no use for.
+fn unused<F: Copy>(name: &std::ffi::CStr) -> F {
+    let address = driver::symbol(driver::open(&["libze_loader.so.1"]).unwrap(), name);
+    unsafe { std::mem::transmute_copy(&address) }
+}
+
+fn own_queue(rig: &Rig, ordinal: u32) -> Handle {
+    type Create = extern "C" fn(Handle, Handle, &ze_command_queue_desc_t, &mut Handle) -> u32;
+    let ((context, device), mut queue) = (context_and_device(rig), 0);
+    let desc = ze_command_queue_desc_t { ordinal, ..Default::default() };
+    assert_eq!(unused::<Create>(c"zeCommandQueueCreate")(context, device, &desc, &mut queue), 0);
+    queue
+}
+
+/// libsycl tells a command queue from an immediate list by this number.
+fn native_desc(is_immediate: &mut i32) -> ur_queue_native_desc_t {
+    let (stype, data) = (UR_STRUCTURE_TYPE_QUEUE_NATIVE_DESC, std::ptr::from_mut(is_immediate));
+    ur_queue_native_desc_t { stype, pNext: null(), pNativeData: data.cast() }
+}
+
+fn queue_of_command_queue(rig: &Rig, queue: Handle) -> Result<Queue> {
+    let (adapter, context, device) = (rig.queue.adapter(), rig.context.raw(), rig.device().raw());
+    let mut is_immediate = 0;
+    let mut desc = native_desc(&mut is_immediate);
+    let owned = ur_queue_native_properties_t {
+        stype: UR_STRUCTURE_TYPE_QUEUE_NATIVE_PROPERTIES,
+        pNext: (&raw mut desc).cast(),
+        isNativeHandleOwned: true,
+    };
+    unsafe {
+        Queue::create(adapter, |out| {
+            call!(adapter, urQueueCreateWithNativeHandle(queue, context, device, &owned, out))
+        })
+    }
+}
+
+#[test]
+fn the_applications_command_queue_runs_both_sides_commands_in_order() {
+    type Execute = extern "C" fn(Handle, u32, &mut Handle, Handle) -> u32;
+    on(&VERSIONS, |rig| {
+        let ((context, device), theirs) = (context_and_device(rig), own_queue(rig, 1));
+        let (queue, mut lists) = (queue_of_command_queue(rig, theirs).unwrap(), Vec::new());
+        let mut is_immediate = 1;
+        let handle = native!(urQueueGetNativeHandle(queue, &mut native_desc(&mut is_immediate)));
+        assert_eq!((handle, is_immediate), (theirs, 0));
+        relay(rig, &queue, |dst, src| {
+            let desc = ze_command_list_desc_t { commandQueueGroupOrdinal: 1, ..Default::default() };
+            let list = lists.push_mut(ze!(zeCommandListCreate(context, device, &desc)));
+            append_copy(*list, dst, src, 1, 0);
+            assert_eq!(unsafe { (api().zeCommandListClose)(*list) }, 0);
+            let execute = unused::<Execute>(c"zeCommandQueueExecuteCommandLists");
+            assert_eq!(execute(theirs, 1, list, 0), 0);
+        });
+        for list in lists {
+            assert_eq!(unsafe { (api().zeCommandListDestroy)(list) }, 0);
+        }
+    });
+}
+
+#[test]
+fn a_command_queue_takes_every_kind_of_work_with_few_lists() {
+    const SIZE: usize = 3 << 20;
+    on(&VERSIONS, |rig| {
+        let queue = queue_of_command_queue(rig, own_queue(rig, 1)).unwrap();
+        let [device, host] = [Kind::Device, Kind::Host].map(|kind| rig.allocate(kind, SIZE));
+        let graph = rig.context.graph(rig.device(), Default::default()).unwrap();
+        let fill = Transfer::Fill { dst: device.start(), pattern: &[1, 2, 3], size: SIZE };
+        unsafe { graph.append(&fill, &[]) }.unwrap();
+        graph.finalize().unwrap();
+        let kernel = rig.kernel(c"fixed");
+        let elsewhere = rig.queue.marker(&[]).unwrap();
+        queue.replay(&graph, &[&elsewhere]).unwrap();
+        for _ in 0..2000 {
+            unsafe { queue.launch(&linear(&kernel, &[8, 2], &[]), &[]) }.unwrap();
+        }
+        assert!(rig.simulator.live_objects() < 1500, "{}", rig.simulator.live_objects());
+        let copy = Transfer::Copy { dst: host.start(), src: device.start(), size: SIZE };
+        unsafe { queue.enqueue(&copy, &[]) }.unwrap().wait().unwrap();
+        assert!(rig.simulator.commands() > 2000);
+        assert_eq!(rig.queue.read(&host, SIZE - 3, 3).unwrap(), [1, 2, 3]);
+    });
+}
+
+#[test]
+fn a_command_queue_on_a_copy_engine_is_refused_and_stays_the_applications() {
+    on(&VERSIONS[..3], |rig| {
+        let queue = own_queue(rig, 0);
+        assert_eq!(refusal(queue_of_command_queue(rig, queue)), UR_RESULT_ERROR_INVALID_QUEUE);
+        assert_eq!(unused::<extern "C" fn(Handle) -> u32>(c"zeCommandQueueDestroy")(queue), 0);
+    });
+}
+
+/// A pool of one event, and that event.
+fn own_event(rig: &Rig) -> (Handle, Handle) {
+    let (flags, signal) = (ZE_EVENT_POOL_FLAG_HOST_VISIBLE, ZE_EVENT_SCOPE_FLAG_HOST);
+    let desc = ze_event_pool_desc_t { flags, count: 1, ..Default::default() };
+    let pool = ze!(zeEventPoolCreate(context_and_device(rig).0, &desc, 0, null_mut()));
+    (pool, ze!(zeEventCreate(pool, &ze_event_desc_t { signal, ..Default::default() })))
+}
+
+/// A wait for a list can be one for its whole engine, where the other list stands at a gate.
+#[test]
+fn neither_a_poll_nor_a_wait_stands_behind_another_list_on_the_engine() {
+    on(&[&VERSIONS[..], &[ARC]].concat(), |rig| {
+        let (api, (pool, mut gate), other) = (api(), own_event(rig), own_list(rig, 1));
+        let (memory, pageable) = (rig.allocate(Kind::Device, 2000), vec![0u8; 1000]);
+        assert_eq!(unsafe { (api.zeCommandListAppendWaitOnEvents)(other, 1, &mut gate) }, 0);
+        append_copy(other, memory.at(1000), pageable.as_ptr(), 1000, 0);
+
+        let kernel = rig.kernel(c"fixed");
+        let launch = || unsafe { rig.queue.launch(&linear(&kernel, &[8, 2], &[]), &[]) }.unwrap();
+        let polled = launch();
+        while polled.status().unwrap() != UR_EVENT_STATUS_COMPLETE {}
+        launch().wait().unwrap();
+        launch();
+        rig.queue.finish().unwrap();
+        native!(urQueueGetNativeHandle(rig.queue, null_mut()));
+        launch();
+        rig.queue.flag(UR_QUEUE_INFO_EMPTY).unwrap();
+        rig.queue.finish().unwrap();
+
+        assert_eq!(unused::<extern "C" fn(Handle) -> u32>(c"zeEventHostSignal")(gate), 0);
+        queue_of(rig, other).unwrap().finish().unwrap();
+        assert_eq!(unsafe { (api.zeEventDestroy)(gate) | (api.zeEventPoolDestroy)(pool) }, 0);
+    });
+}
+
 #[test]
 fn events_order_work_both_ways() {
     on(&VERSIONS, |rig| {
-        let (api, (context, _), list) = (api(), context_and_device(rig), own_list(rig, 0));
-        let (flags, signal) = (ZE_EVENT_POOL_FLAG_HOST_VISIBLE, ZE_EVENT_SCOPE_FLAG_HOST);
-        let desc = ze_event_pool_desc_t { flags, count: 1, ..Default::default() };
-        let pool = ze!(zeEventPoolCreate(context, &desc, 0, null_mut()));
-        let theirs = ze!(zeEventCreate(pool, &ze_event_desc_t { signal, ..Default::default() }));
+        let (api, (pool, theirs), list) = (api(), own_event(rig), own_list(rig, 0));
 
         let memory = rig.allocate(Kind::Device, 3);
         let fill = Transfer::Fill { dst: memory.start(), pattern: &[5], size: 1 };

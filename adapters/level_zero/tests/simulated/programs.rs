@@ -82,11 +82,11 @@ fn a_bad_program_gets_its_error_and_the_drivers_log() {
 }
 
 #[test]
-fn objects_link_with_their_own_options() {
+fn objects_link_with_all_their_options_apart() {
     on(&VERSIONS, |rig| {
         let (linked, program) = link(rig, &["caller.cl", "helper.cl"]);
         linked.unwrap();
-        assert_eq!(log(rig, &program), "options: -caller.cl -g\noptions: -helper.cl -g\n");
+        assert_eq!(log(rig, &program), "options: -caller.cl -helper.cl -g\n");
         program.kernel(c"caller").unwrap();
 
         let (linked, program) = link(rig, &["caller.cl"]);

@@ -80,6 +80,12 @@ impl<const TYPE: u32, Fields> Typed<TYPE, Fields> {
         // SAFETY: every extension that has fields starts with 32 bits of them at least.
         unsafe { self.extension::<u32>(stype).inspect(|field| field.write(value)) };
     }
+
+    /// The flags of an extension that has no other field, if it is in the chain.
+    pub fn flags_of(&self, stype: u32) -> Option<u32> {
+        // SAFETY: as in `extend`.
+        unsafe { self.extension::<u32>(stype).map(|field| field.read()) }
+    }
 }
 
 /// Answers a call that takes a count and an array. A count of 0 asks for the count.

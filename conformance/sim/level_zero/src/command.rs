@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use urchin_sim_engine::memory::{self, Kind};
-use urchin_sim_engine::{Address, Command, In, Op, Pattern, Rect, Result, require};
+use urchin_sim_engine::{Address, Command, In, Op, Pattern, Rect, Result, count_commands, require};
 
 use crate::abi::{INVALID, code};
 use crate::list::{self, Events, List};
@@ -20,7 +20,29 @@ fn append(list: &List, command: impl Into<Command>, events: Events) -> Result {
 }
 
 fn is_pageable(list: &List, rect: &Rect) -> Result<bool> {
-    Ok(list.context.reach(list.device_index, rect.address, rect.extent())?.is_none())
+    Ok(list.place.context.reach(list.place.device_index, rect.address, rect.extent())?.is_none())
+}
+
+/// Checks one side of a fill or copy, and tells whether it is pageable.
+///
+/// On a compute group those are kernels, which for less than 4 GiB reach memory through a surface.
+/// Its length is cut to 32 bits (`forceStateless`, and `EncodeSurfaceState::encodeBuffer`).
+fn check_side(list: &List, rect: &Rect) -> Result<bool> {
+    let size = memory::find(rect.address).map_or(0, |found| found.size);
+    let uses_surface = list.place.group.is_compute && rect.extent() < 4 << 30;
+    let is_cut = uses_surface && model::get().card.outgrows_surfaces(size);
+    require!(!is_cut, INVALID, "the driver's kernels miss part of an allocation of {size} bytes");
+    is_pageable(list, rect)
+}
+
+/// A compute group fills with a pattern of more than a byte in groups whose size divides the count
+/// of words (`setupFillKernelArguments`). Each group of a single word counts as a command here.
+fn charge_for_pattern(list: &List, dst: Address, size: usize) -> Result {
+    let count = if dst.is_multiple_of(4) { size / 4 } else { size };
+    if (2..=count.min(1024)).all(|group| !count.is_multiple_of(group)) {
+        count_commands(count.saturating_sub(1) as u64);
+    }
+    if model::has(model::REUSES_PATTERNS) { Ok(()) } else { list.keep_pattern() }
 }
 
 /// With events to wait for, it waits for those alone.
@@ -64,7 +86,7 @@ pub fn fill(
     waits: In<usize>,
 ) -> Result {
     let list = list::get(list)?;
-    let most = list.group.max_pattern;
+    let most = list.place.group.max_pattern;
     require!(
         pattern_size.is_power_of_two() && pattern_size <= most,
         code::INVALID_SIZE,
@@ -76,8 +98,11 @@ pub fn fill(
         "{size} bytes are no multiple of the pattern's {pattern_size}"
     );
     require!(dst.is_multiple_of(pattern_size), INVALID, "{dst:#x} is not aligned to the pattern");
+    if pattern_size > 1 && list.place.group.is_compute && model::get().release.is_some() {
+        charge_for_pattern(&list, dst, size)?;
+    }
     let dst = Rect::linear(dst, size);
-    is_pageable(&list, &dst)?;
+    check_side(&list, &dst)?;
     let pattern = Pattern::Borrowed { address: pattern, size: pattern_size };
     append(&list, Op::Fill { dst, pattern }, Events(signal, count, waits))
 }
@@ -89,13 +114,13 @@ extern "C" fn urchin_sim_copy_engine_bytes() -> u64 {
 }
 
 fn append_copy(list: &List, dst: Rect, src: Rect, events: Events) -> Result {
-    let has_pageable_side = is_pageable(list, &dst)? | is_pageable(list, &src)?;
-    if !list.group.is_compute {
+    let has_pageable_side = check_side(list, &dst)? | check_side(list, &src)?;
+    if !list.place.group.is_compute {
         COPY_ENGINE_BYTES.fetch_add((dst.width * dst.height) as u64, Relaxed);
     }
     append(list, Op::Copy { dst, src }, events)?;
     let blocks = list.in_order && has_pageable_side && dst.extent() <= CPU_COPY_SIZE;
-    list.stream.iter().filter(|_| blocks).try_for_each(|stream| stream.finish())
+    list.client.iter().filter(|_| blocks).try_for_each(|client| client.stream.finish())
 }
 
 pub fn copy(
@@ -148,12 +173,17 @@ pub fn copy_region(
     let (to, from) = (dst_region.get()?, src_region.get()?);
     require!(to.extent == from.extent, INVALID, "the regions differ in extent");
     let (dst, src) = (to.at(dst, dst_pitch)?, from.at(src, src_pitch)?);
-    append_copy(&*list::get(list)?, dst, src, Events(signal, count, waits))
+    let list = list::get(list)?;
+    for side in [dst, src].iter().filter(|_| !model::has(model::MAPS_PITCHED_HOST_MEMORY)) {
+        let is_mapped = side.extent() <= side.width * side.height || !is_pageable(&list, side)?;
+        require!(is_mapped, INVALID, "before 26.01, only width x height pageable bytes are mapped");
+    }
+    append_copy(&list, dst, src, Events(signal, count, waits))
 }
 
 pub fn prefetch(list: usize, address: Address, size: usize) -> Result {
     let list = list::get(list)?;
-    let found = list.context.reach(list.device_index, address, size)?;
+    let found = list.place.context.reach(list.place.device_index, address, size)?;
     let is_shared = found.is_some_and(|found| found.kind == Kind::Shared);
     require!(is_shared, INVALID, "a hint about {address:#x}, which is not shared memory");
     list.append(Command::default(), None, &[]).map(drop)
@@ -161,7 +191,7 @@ pub fn prefetch(list: usize, address: Address, size: usize) -> Result {
 
 pub fn advise(list: usize, device: usize, address: Address, size: usize, advice: u32) -> Result {
     device::find(device)?;
-    let last = if model::get().minor >= 7 { 9 } else { 7 };
+    let last = if model::has(model::SYSTEM_MEMORY_ADVICE) { 9 } else { 7 };
     require!(advice <= last, code::INVALID_ENUMERATION, "there is no advice {advice}");
     prefetch(list, address, size)
 }
@@ -175,7 +205,7 @@ pub fn launch<const COOPERATIVE: bool>(
     waits: In<usize>,
 ) -> Result {
     let (list, kernel) = (list::get(list)?, kernel::get(kernel)?);
-    require!(list.group.is_compute, code::INVALID_LIST_TYPE, "a kernel on a copy group");
+    require!(list.place.group.is_compute, code::INVALID_LIST_TYPE, "a kernel on a copy group");
     let op = Op::Launch(Arc::new(kernel.capture(&list, *groups.get()?, COOPERATIVE)?));
     list.append(op.into(), Some(Events(signal, count, waits)), &[kernel]).map(drop)
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use urchin_sim_engine::memory::{self, Allocation, Kind, Request};
-use urchin_sim_engine::{Address, Out, Result, Table, require};
+use urchin_sim_engine::{Address, Out, Result, Table, require, settings};
 
 use crate::abi::{Desc, INVALID, Properties, code};
 use crate::driver::DRIVERS;
@@ -60,6 +60,8 @@ pub fn destroy(context: usize) -> Result {
     Ok(())
 }
 
+const RELAXED_LIMITS: u32 = 0x2_0001;
+
 type HostDesc = Desc<0x16, u32>;
 /// Its flags, and which of the device's memories.
 type DeviceDesc = Desc<0x15, [u32; 2]>;
@@ -70,10 +72,17 @@ fn allocate(
     size: usize,
     alignment: usize,
     device: usize,
+    relaxed_limits: Option<u32>,
 ) -> Result<Address> {
     require!(size > 0, code::UNSUPPORTED_SIZE, "an allocation of no bytes");
     require!(alignment == 0 || alignment.is_power_of_two(), INVALID, "alignment {alignment}");
-    if size > model::MAX_ALLOCATION {
+    if let Some(flags) = relaxed_limits {
+        model::require_extension(model::RELAXED_LIMITS)?;
+        require!(flags == 1, INVALID, "the relaxed limits have flags {flags}");
+    }
+    let most =
+        relaxed_limits.map_or(model::get().card.max_allocation(), |_| settings::get().memory);
+    if size > most {
         return Err(code::UNSUPPORTED_SIZE);
     }
     let owner = get(context)?.handle;
@@ -88,7 +97,8 @@ pub fn allocate_host(
     address: Out<Address>,
 ) -> Result {
     desc.get()?.checked()?;
-    address.set_with(|| allocate(context, Kind::Host, size, alignment, 0))
+    let relaxed = desc.get()?.flags_of(RELAXED_LIMITS);
+    address.set_with(|| allocate(context, Kind::Host, size, alignment, 0, relaxed))
 }
 
 pub fn allocate_device(
@@ -101,7 +111,8 @@ pub fn allocate_device(
 ) -> Result {
     desc.get()?.checked()?;
     let index = device::find(device)?.index;
-    address.set_with(|| allocate(context, Kind::Device, size, alignment, index))
+    let relaxed = desc.get()?.flags_of(RELAXED_LIMITS);
+    address.set_with(|| allocate(context, Kind::Device, size, alignment, index, relaxed))
 }
 
 pub fn allocate_shared(
@@ -116,7 +127,8 @@ pub fn allocate_shared(
     device_desc.get()?.checked()?;
     host_desc.get()?.checked()?;
     let index = if device == 0 { 0 } else { device::find(device)?.index };
-    address.set_with(|| allocate(context, Kind::Shared, size, alignment, index))
+    let relaxed = device_desc.get()?.flags_of(RELAXED_LIMITS);
+    address.set_with(|| allocate(context, Kind::Shared, size, alignment, index, relaxed))
 }
 
 pub fn free(context: usize, address: Address) -> Result {

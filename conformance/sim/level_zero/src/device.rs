@@ -1,19 +1,19 @@
-//! Devices of two tiles each, and their properties.
+//! Devices, their tiles and their properties.
 
 use std::sync::{Arc, LazyLock};
 
-use urchin_sim_engine::{Out, Result, Table, device_state, now, require, settings};
+use urchin_sim_engine::{Out, Result, Table, device_state, memory, now, require, settings};
 
-use crate::abi::{INVALID, Properties, enumerate_plain, enumerate_typed, fixed_text};
+use crate::abi::{INVALID, Properties, code, enumerate_plain, enumerate_typed, fixed_text};
 use crate::driver::DRIVERS;
-use crate::model::{self, CORES_PER_TILE, TILES};
+use crate::model::{self, CORES_PER_TILE};
 
 const TICKS_PER_SECOND: u64 = 19_200_000;
 const TICK_BITS: u32 = 32;
 
 pub struct Device {
     pub index: usize,
-    tile: Option<u32>,
+    pub tile: Option<u32>,
     tiles: Vec<usize>,
 }
 
@@ -21,7 +21,8 @@ static DEVICES: Table<Device> = Table::uncounted("device");
 static ROOTS: LazyLock<Vec<usize>> = LazyLock::new(|| {
     let root = |index| {
         let tile = |tile| DEVICES.insert(Device { index, tile: Some(tile), tiles: Vec::new() });
-        DEVICES.insert(Device { index, tile: None, tiles: (0..TILES as u32).map(tile).collect() })
+        let count = Some(model::get().card.tiles as u32).filter(|&count| count > 1).unwrap_or(0);
+        DEVICES.insert(Device { index, tile: None, tiles: (0..count).map(tile).collect() })
     };
     (0..settings::get().devices).map(root).collect()
 });
@@ -30,6 +31,14 @@ impl Device {
     pub fn cores(&self) -> u32 {
         CORES_PER_TILE * self.tiles.len().max(1) as u32
     }
+
+    fn uuid(&self) -> [u8; 16] {
+        [(self.index as u32 * 4 + self.tile.map_or(1, |tile| tile + 2)) as u8; 16]
+    }
+}
+
+pub fn with_uuid(uuid: [u8; 16]) -> Option<Arc<Device>> {
+    DEVICES.all().into_iter().map(|(_, device)| device).find(|device| device.uuid() == uuid)
 }
 
 pub fn find(handle: usize) -> Result<Arc<Device>> {
@@ -58,7 +67,8 @@ pub fn sub_devices(device: usize, count: Out<u32>, all: Out<usize>) -> Result {
 }
 
 pub fn status(device: usize) -> Result {
-    find(device).and_then(|_| device_state())
+    find(device)?;
+    if model::has(model::DEVICE_STATUS) { device_state() } else { Err(code::UNSUPPORTED_FEATURE) }
 }
 
 pub fn timestamps(device: usize, host: Out<u64>, own: Out<u64>) -> Result {
@@ -91,17 +101,18 @@ pub struct Core {
 pub fn properties(device: usize, out: Properties<0x3, Core>) -> Result {
     const WITH_TIMER_RATE: u32 = 0x2_0006;
     const IS_SUB_DEVICE: u32 = 2;
-    let device = find(device)?;
+    const USABLE_MEMORY: u32 = 0x2_0041;
+    let (device, model::Model { release, card, .. }) = (find(device)?, model::get());
     out.update(|out| {
         let in_hertz = out.stype == WITH_TIMER_RATE;
         require!(in_hertz || out.stype == 0x3, INVALID, "stype is {:#x}", out.stype);
         out.fields = Core {
             kind: 1,
-            vendor_and_device: [0x8086, 0x0bd5],
-            flags: device.tile.map_or(0, |_| IS_SUB_DEVICE),
+            vendor_and_device: [if release.is_some() { 0x8086 } else { 0x1ed5 }, card.id],
+            flags: device.tile.map_or(0, |_| IS_SUB_DEVICE) | u32::from(card.is_integrated),
             sub_device: device.tile.unwrap_or(0),
             clock_rate: 1600,
-            max_allocation: model::MAX_ALLOCATION as u64,
+            max_allocation: card.max_allocation() as u64,
             hardware_contexts: 65536,
             max_priority: 0,
             threads_per_unit: 8,
@@ -111,12 +122,17 @@ pub fn properties(device: usize, out: Properties<0x3, Core>) -> Result {
             slices: device.cores() / CORES_PER_TILE,
             timer_resolution: if in_hertz { TICKS_PER_SECOND } else { 52 },
             timestamp_bits: [TICK_BITS; 2],
-            uuid: [(device.index as u32 * 4 + device.tile.map_or(1, |tile| tile + 2)) as u8; 16],
+            uuid: device.uuid(),
             name: fixed_text("Simulated Level Zero GPU"),
         };
         let (unit_count, ip_version) = (0x1_0005, 0x1_000f);
         out.extend(unit_count, device.cores() * 8);
-        out.extend(ip_version, 12 << 22 | 60 << 14 | 7);
+        out.extend(ip_version, card.ip_version);
+        if model::has_extension(model::USABLE_MEMORY) {
+            let free = memory::available(device.index) / device.tile.map_or(1, |_| card.tiles);
+            // SAFETY: that extension has one field, of 64 bits.
+            unsafe { out.extension::<usize>(USABLE_MEMORY).inspect(|field| field.write(free)) };
+        }
         Ok(())
     })
 }
@@ -160,7 +176,8 @@ pub struct Modules {
 pub fn modules(device: usize, out: Properties<0x5, Modules>) -> Result {
     let fields = Modules {
         spirv_version: 1 << 16 | 5,
-        flags: 0b111,
+        // Half precision, double precision and 64-bit atomics.
+        flags: if model::get().card.is_before_xe_hpc { 0b101 } else { 0b111 },
         float_flags: [0x3f, 0x7f, 0x3f],
         argument_bytes: 2048,
         printf_bytes: 4 << 20,
@@ -196,7 +213,7 @@ pub struct Memory {
 }
 
 pub fn memories(device: usize, count: Out<u32>, all: Properties<0x7, Memory>) -> Result {
-    let (size, name) = (settings::get().memory / TILES, fixed_text("HBM"));
+    let (size, name) = (settings::get().memory / model::get().card.tiles, fixed_text("HBM"));
     let memory = |_| Memory { flags: 0, clock_rate: 3200, bus_width: 64, size, name };
     enumerate_typed((0..find(device)?.tiles.len().max(1)).map(memory).collect(), count, all)
 }
@@ -222,10 +239,10 @@ pub fn reaches(index: usize, owner: usize) -> bool {
     index / 2 == owner / 2
 }
 
-/// Before 1.13, as in Intel's driver until mid 2025, it claims access between any two.
+/// Before 25.27 it claims access between any two.
 pub fn peer(device: usize, peer: usize, out: Properties<0xb, u32>) -> Result {
     let (index, owner) = (find(device)?.index, find(peer)?.index);
-    let access = reaches(index, owner) || model::get().minor < 13;
+    let access = reaches(index, owner) || !model::has(model::TRUE_PEER_PROPERTIES);
     answer(device, out, u32::from(access) | u32::from(index == owner) << 1)
 }
 

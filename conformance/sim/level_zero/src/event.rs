@@ -9,7 +9,8 @@ use urchin_sim_engine::{self as engine, In, Out, Result, Signal, Table, require}
 
 use crate::abi::{Desc, INVALID, code};
 use crate::context::{self, Context};
-use crate::device;
+use crate::list::Place;
+use crate::{device, engine::await_signal};
 
 const HOST_VISIBLE: u32 = 1;
 const HOST_SCOPE: u32 = 4;
@@ -27,7 +28,8 @@ pub struct Event {
     pool: Arc<Pool>,
     index: u32,
     signal_scope: u32,
-    signal: Signal,
+    /// A reset puts a new one here, so that one that is set stays set.
+    signal: Mutex<Signal>,
     /// Whether it has been given to a command to signal since its last reset.
     is_spent: AtomicBool,
 }
@@ -35,25 +37,26 @@ pub struct Event {
 static POOLS: Table<Pool> = Table::new("event pool");
 static EVENTS: Table<Event> = Table::new("event");
 
-/// An event that a list of this context and device may use.
-pub fn usable(event: usize, context: &Context, device: usize) -> Result<Arc<Event>> {
+/// An event that a list at this place may use.
+pub fn usable(event: usize, place: &Place) -> Result<Arc<Event>> {
+    let Place { context, device_index: device, .. } = place;
     let event = EVENTS.get(event)?;
     let Pool { context: own, devices, .. } = &*event.pool;
     require!(own.handle == context.handle, code::INVALID_EVENT, "the event is another context's");
-    let is_seen = devices.is_empty() || devices.contains(&device);
+    let is_seen = devices.is_empty() || devices.contains(device);
     require!(is_seen, code::INVALID_EVENT, "the event's pool is not visible to this device");
     Ok(event)
 }
 
 impl Event {
     pub fn to_wait_for(&self) -> Signal {
-        self.signal.clone()
+        self.signal.lock().clone()
     }
 
     pub fn to_signal(&self) -> Result<Signal> {
         let was_spent = self.is_spent.swap(true, Relaxed);
         require!(!was_spent, code::INVALID_EVENT, "the event is signalled again with no reset");
-        Ok(self.signal.clone())
+        Ok(self.to_wait_for())
     }
 
     fn require_host_visible(&self) -> Result {
@@ -63,7 +66,8 @@ impl Event {
     }
 
     fn require_unused(&self) -> Result {
-        require!(!self.signal.is_in_use(), code::IN_USE, "a command in flight uses the event");
+        let is_unused = !self.to_wait_for().is_in_use();
+        require!(is_unused, code::IN_USE, "a command in flight uses the event");
         Ok(())
     }
 }
@@ -112,7 +116,7 @@ pub fn reset(event: usize) -> Result {
     let event = EVENTS.get(event)?;
     event.require_host_visible()?;
     event.require_unused()?;
-    event.signal.reset();
+    *event.signal.lock() = Signal::default();
     event.is_spent.store(false, Relaxed);
     Ok(())
 }
@@ -124,10 +128,11 @@ pub fn synchronize(event: usize, timeout: u64) -> Result {
         event.require_host_visible()?;
         let is_flushed = event.signal_scope & HOST_SCOPE != 0;
         require!(is_flushed, code::INVALID_EVENT, "the event makes nothing visible to the host");
-        match timeout {
-            u64::MAX => event.signal.wait(),
-            _ => event.signal.poll()?.then_some(()).ok_or(code::NOT_READY),
-        }
+        await_signal(&event.to_wait_for(), timeout)
     });
-    if timeout == 0 && engine::device_state().is_err() { Err(code::NOT_READY) } else { outcome }
+    if timeout != u64::MAX && engine::device_state().is_err() {
+        Err(code::NOT_READY)
+    } else {
+        outcome
+    }
 }

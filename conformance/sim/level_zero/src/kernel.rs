@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use parking_lot::{Mutex, MutexGuard};
 use urchin_sim_engine::{
-    In, Launch, Out, Result, Table, Text, kernels, require, violation, write_text,
+    In, Launch, Out, Result, Table, Text, kernels, memory, require, violation, write_text,
 };
 
 use crate::abi::{Desc, INVALID, Properties, code, give_text};
@@ -70,6 +70,10 @@ impl Kernel {
         outcome.ok_or_else(|| violation!(INVALID, "{} has been destroyed", self.name()))
     }
 
+    pub fn require_alive(&self) -> Result {
+        self.alive(|_| ())
+    }
+
     pub fn is_part_of(&self, run: &Run) -> Result {
         self.alive(|life| {
             if life.runs.len().is_power_of_two() {
@@ -82,7 +86,7 @@ impl Kernel {
     pub fn capture(&self, list: &List, grid: [u32; 3], cooperative: bool) -> Result<Launch> {
         let (settings, name) = (self.touch()?, self.name().to_owned());
         let home = self.alive(|life| (life.module.context.handle, life.module.device))?;
-        let is_home = home == (list.context.handle, list.device_index);
+        let is_home = home == (list.place.context.handle, list.place.device_index);
         require!(is_home, INVALID, "{name} was built for another context or device");
         let arguments = settings.arguments.iter().map(|each| Some(each.as_ref()?.0.clone()));
         let (Some(arguments), Some(block)) = (arguments.collect(), settings.group) else {
@@ -95,6 +99,13 @@ impl Kernel {
         let groups: u128 = grid.iter().copied().map(u128::from).product();
         let can_meet = !cooperative || groups <= settings.cooperative_groups().into();
         require!(can_meet, INVALID, "{groups} groups cannot all run at once");
+        let has_wide_offsets = self.alive(|life| life.module.has_wide_offsets)?;
+        let is_cut = |(bytes, _): &(Vec<u8>, usize)| {
+            let found = bytes[..].try_into().ok().map(usize::from_ne_bytes).and_then(memory::find);
+            found.is_some_and(|found| model::get().card.outgrows_surfaces(found.size))
+        };
+        let reaches_all = has_wide_offsets || !settings.arguments.iter().flatten().any(is_cut);
+        require!(reaches_all, INVALID, "{name} was not built for allocations past 4 GiB");
         // Any kernel but Urchin's own may have a pointer inside a value.
         let can_follow = settings.indirect_access == ANY_USM || kernels::find(&name).is_some();
         require!(can_follow, INVALID, "{name} is launched without indirect access");
@@ -137,6 +148,7 @@ pub fn destroy(kernel: usize) -> Result {
 }
 
 /// A wrong index or size is an error that the spec has the driver report, and no violation.
+/// Intel's takes a value that is too long, and leaves the rest.
 pub fn set_argument(kernel: usize, index: u32, size: usize, value: In<u8>) -> Result {
     let kernel = get(kernel)?;
     let parameter = kernel.entry.parameters.get(index as usize);
@@ -145,6 +157,10 @@ pub fn set_argument(kernel: usize, index: u32, size: usize, value: In<u8>) -> Re
         (Parameter::Pointer, true) if size == 8 => (vec![0; 8], 0),
         (Parameter::Pointer, false) if size == 8 => (value.first(8)?.to_vec(), 0),
         (Parameter::Value(own), false) if size == own => (value.first(size)?.to_vec(), 0),
+        (Parameter::Value(own), false) if model::get().release.is_some() => match size > own {
+            true => (value.first(own)?.to_vec(), 0),
+            false => return Err(INVALID),
+        },
         _ => return Err(code::INVALID_ARGUMENT_SIZE),
     };
     kernel.touch()?.arguments[index as usize] = Some(argument);

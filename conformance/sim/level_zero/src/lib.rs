@@ -1,34 +1,38 @@
-//! A simulated Level Zero driver, after version 1.17 of the spec. The real loader takes it from
-//! `ZE_ENABLE_ALT_DRIVERS`. Where the spec is silent it behaves as Intel's driver does.
+//! A simulated Level Zero driver, which the real loader takes from `ZE_ENABLE_ALT_DRIVERS`. It
+//! demands what version 1.17 of the spec demands, and behaves as a release of Intel's driver does.
 //!
-//! [`model`] has the variables that make it an older driver or a lesser device.
+//! [`model`] has the variables that choose the release and the card.
 
 mod abi;
 mod command;
 mod context;
 mod device;
 mod driver;
+mod engine;
 mod event;
 mod kernel;
 mod list;
 mod model;
 mod module;
+mod queue;
 mod spirv;
+mod sysman;
 mod tables;
 
 use urchin_sim_engine::Out;
 
-// Each number is a function's place in its table in `ze_ddi.h`.
+// Each number is a function's place in its table in `ze_ddi.h` or `zes_ddi.h`.
 tables::tables! {
     zeGetGlobalProcAddrTable {
         0 call zeInit = driver::initialize;
-        1 call zeInitDrivers = driver::initialize_drivers, since 10;
+        1 call zeInitDrivers = driver::initialize_drivers, since INIT_DRIVERS;
     }
     zeGetDriverProcAddrTable {
         0 call zeDriverGet = driver::get;
         1 call zeDriverGetApiVersion = driver::api_version;
         2 call zeDriverGetProperties = driver::properties;
         4 call zeDriverGetExtensionProperties = driver::extensions;
+        5 call zeDriverGetExtensionFunctionAddress = driver::function;
     }
     zeGetDeviceProcAddrTable {
         0 call zeDeviceGet = device::get;
@@ -44,7 +48,7 @@ tables::tables! {
         12 call zeDeviceCanAccessPeer = device::can_access_peer;
         13 infallible zeDeviceGetStatus = device::status;
         14 call zeDeviceGetGlobalTimestamps = device::timestamps;
-        17 call zeDevicePciGetPropertiesExt = device::pci, since 3;
+        17 call zeDevicePciGetPropertiesExt = device::pci, since PCI_PROPERTIES;
     }
     zeGetContextProcAddrTable {
         0 call zeContextCreate = context::create;
@@ -64,6 +68,7 @@ tables::tables! {
         1 call zeCommandListCreateImmediate = list::create_immediate;
         2 release zeCommandListDestroy = list::destroy;
         3 call zeCommandListClose = list::close;
+        4 call zeCommandListReset = list::reset;
         5 call zeCommandListAppendWriteGlobalTimestamp = command::write_timestamp;
         6 call zeCommandListAppendBarrier = command::barrier;
         8 call zeCommandListAppendMemoryCopy = command::copy;
@@ -74,14 +79,29 @@ tables::tables! {
         19 call zeCommandListAppendWaitOnEvents = command::wait;
         22 call zeCommandListAppendLaunchKernel = command::launch::<false>;
         23 call zeCommandListAppendLaunchCooperativeKernel = command::launch::<true>;
-        28 call zeCommandListHostSynchronize = list::synchronize, since 6;
+        28 call zeCommandListHostSynchronize = list::synchronize, since LIST_SYNCHRONIZE;
         29 call zeCommandListGetDeviceHandle =
-            |list, device: Out<usize>| device.set(list::get(list)?.device), since 9;
+            |list, device: Out<usize>| device.set(list::get(list)?.place.device), since INTROSPECTION;
         31 call zeCommandListGetOrdinal =
-            |list, ordinal: Out<u32>| ordinal.set(list::get(list)?.ordinal), since 9;
+            |list, ordinal: Out<u32>| ordinal.set(list::get(list)?.place.ordinal), since INTROSPECTION;
     }
     zeGetCommandListExpProcAddrTable {
-        1 call zeCommandListImmediateAppendCommandListsExp = list::run_lists, since 9;
+        1 call zeCommandListImmediateAppendCommandListsExp = list::run_lists, since RUNS_LISTS;
+    }
+    zeGetCommandQueueProcAddrTable {
+        0 call zeCommandQueueCreate = queue::create;
+        1 release zeCommandQueueDestroy = queue::destroy;
+        2 call zeCommandQueueExecuteCommandLists = queue::execute;
+        3 call zeCommandQueueSynchronize = queue::synchronize;
+        4 call zeCommandQueueGetOrdinal = |queue, ordinal: Out<u32>| {
+            ordinal.set(queue::QUEUES.get(queue)?.place.ordinal)
+        }, since INTROSPECTION;
+    }
+    zeGetFenceProcAddrTable {
+        0 call zeFenceCreate = queue::create_fence;
+        1 release zeFenceDestroy = queue::destroy_fence;
+        2 call zeFenceHostSynchronize = queue::synchronize_fence;
+        4 call zeFenceReset = queue::reset_fence;
     }
     zeGetEventPoolProcAddrTable {
         0 call zeEventPoolCreate = event::create_pool;
@@ -123,5 +143,21 @@ tables::tables! {
     }
     zeGetKernelExpProcAddrTable {
         0 call zeKernelSetGlobalOffsetExp = kernel::set_offset;
+    }
+    zesGetGlobalProcAddrTable {
+        0 call zesInit = sysman::initialize, since SYSMAN_BY_UUID;
+    }
+    zesGetDriverProcAddrTable {
+        2 call zesDriverGet = sysman::drivers, since SYSMAN_BY_UUID;
+    }
+    zesGetDriverExpProcAddrTable {
+        0 call zesDriverGetDeviceByUuidExp = sysman::device_by_uuid, since SYSMAN_BY_UUID;
+    }
+    zesGetDeviceProcAddrTable {
+        16 call zesDeviceEnumMemoryModules = sysman::memories;
+    }
+    zesGetMemoryProcAddrTable {
+        0 call zesMemoryGetProperties = sysman::memory_properties;
+        1 call zesMemoryGetState = sysman::memory_state;
     }
 }

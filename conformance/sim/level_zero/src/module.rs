@@ -12,7 +12,9 @@ use crate::context::{self, Context};
 use crate::spirv::{self, Contents, EntryPoint};
 use crate::{device, model};
 
-/// A native binary is this, and then each piece of SPIR-V behind its size.
+const WIDE_OFFSETS: &str = "-ze-opt-greater-than-4GB-buffer-required";
+
+/// A native binary is this, a byte for [`WIDE_OFFSETS`], and each piece of SPIR-V behind its size.
 const NATIVE_MAGIC: &[u8] = b"simulated Level Zero binary\n";
 
 pub struct Module {
@@ -21,6 +23,7 @@ pub struct Module {
     pub device: usize,
     pub kernels: Vec<EntryPoint>,
     pub has_imports: bool,
+    pub has_wide_offsets: bool,
     kernel_names: Vec<CString>,
     exports: Vec<String>,
     globals: Vec<(Vec<String>, Address, usize)>,
@@ -61,6 +64,7 @@ impl Program {
         model::require_extension(model::MODULE_PROGRAM)?;
         require!(format == 0, INVALID, "only SPIR-V can be linked");
         let count = self.count as usize;
+        require!(count > 0, INVALID, "a program of no modules");
         let (sizes, codes) = (self.sizes.first(count)?, self.codes.first(count)?);
         let (options, constants) = (self.options.first(count)?, self.constants.first(count)?);
         let source = |n: usize| Source {
@@ -80,7 +84,8 @@ impl Source {
         if self.format == 0 {
             return Ok(vec![code]);
         }
-        let mut rest = code.strip_prefix(NATIVE_MAGIC).ok_or(code::INVALID_NATIVE_BINARY)?;
+        let rest = code.strip_prefix(NATIVE_MAGIC).and_then(|rest| rest.get(1..));
+        let mut rest = rest.ok_or(code::INVALID_NATIVE_BINARY)?;
         let mut pieces = Vec::new();
         while let Some((size, tail)) = rest.split_first_chunk() {
             let split = tail.split_at_checked(usize::from_le_bytes(*size));
@@ -91,17 +96,18 @@ impl Source {
         Ok(pieces)
     }
 
+    fn options(&self) -> Result<String> {
+        if self.options.is_null() { Ok(String::new()) } else { self.options.as_text().get() }
+    }
+
+    fn is_native_with_wide_offsets(&self) -> Result<bool> {
+        Ok(self.format != 0 && self.code.first(self.size)?.get(NATIVE_MAGIC.len()) == Some(&1))
+    }
+
     fn compile(&self, piece: &[u8], log: &mut String) -> Result<Contents> {
-        let options =
-            if self.options.is_null() { String::new() } else { self.options.as_text().get()? };
-        let _ = writeln!(log, "options: {options}");
         // Intel's translator would end the process.
         let mut contents =
             spirv::read(piece).ok_or_else(|| violation!(code::BUILD_FAILURE, "broken SPIR-V"))?;
-        if let Some(unknown) = options.split_whitespace().find(|option| !option.starts_with('-')) {
-            let _ = writeln!(log, "error: unknown option {unknown}");
-            return Err(code::BUILD_FAILURE);
-        }
         let Some(Constants { count, ids, values }) =
             (!self.constants.is_null()).then(|| self.constants.get()).transpose()?
         else {
@@ -116,8 +122,22 @@ impl Source {
     }
 }
 
-fn build(context: Context, device: usize, sources: &[&Source], log: &mut String) -> Result<Module> {
+fn build(
+    context: Context,
+    device: usize,
+    sources: &[&Source],
+    options: &str,
+    log: &mut String,
+) -> Result<Module> {
+    let _ = writeln!(log, "options: {options}");
+    if let Some(unknown) = options.split_whitespace().find(|option| !option.starts_with('-')) {
+        let _ = writeln!(log, "error: unknown option {unknown}");
+        return Err(code::BUILD_FAILURE);
+    }
+    let has_wide_offsets = options.split_whitespace().any(|option| option == WIDE_OFFSETS)
+        || sources[0].is_native_with_wide_offsets()?;
     let (mut all, mut native) = (Contents::default(), NATIVE_MAGIC.to_vec());
+    native.push(has_wide_offsets.into());
     for source in sources {
         for piece in source.pieces()? {
             let Contents { kernels, globals, exports, imports, values, .. } =
@@ -134,6 +154,7 @@ fn build(context: Context, device: usize, sources: &[&Source], log: &mut String)
     let name = |kernel: &EntryPoint| CString::new(&*kernel.name).unwrap_or_default();
     let mut module = Module {
         has_imports: imports.iter().any(|import| !exports.contains(import)),
+        has_wide_offsets,
         kernel_names: kernels.iter().map(name).collect(),
         globals: Vec::new(),
         constants: values,
@@ -172,9 +193,11 @@ pub fn create(
     let program = unsafe { desc.extension::<Program>(0x2_0002).map(|program| &*program) };
     let linked = program.map(|program| program.sources(own.format)).transpose()?;
     let sources = linked.as_ref().map_or(vec![own], |linked| linked.iter().collect());
-    let mut text = String::new();
-    let built =
-        module.set_with(|| Ok(MODULES.insert(build(context, device, &sources, &mut text)?)));
+    // Intel's driver builds all sources with one string, which it joins with no space between.
+    let options = [own].into_iter().chain(linked.iter().flatten()).map(Source::options);
+    let (options, mut text) = (options.collect::<Result<String>>()?, String::new());
+    let built = module
+        .set_with(|| Ok(MODULES.insert(build(context, device, &sources, &options, &mut text)?)));
     if !log.is_null() {
         log.set(LOGS.insert(text))?;
     }

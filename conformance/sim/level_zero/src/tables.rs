@@ -5,10 +5,10 @@ use urchin_sim_engine::{Error, Result};
 use crate::abi::code;
 
 /// Exports each table's getter. An entry is `place kind name = body`, where the kind is the
-/// engine's wrapper, and may end in `, since minor`.
+/// engine's wrapper, and may end in `, since FEATURE`, a constant of [`crate::model`].
 macro_rules! tables {
     ($($getter:ident {
-        $($place:literal $kind:ident $name:ident = $body:expr $(, since $minor:literal)?;)*
+        $($place:literal $kind:ident $name:ident = $body:expr $(, since $feature:ident)?;)*
     })*) => {$(
         #[unsafe(no_mangle)]
         #[allow(non_snake_case)]
@@ -24,7 +24,7 @@ macro_rules! tables {
                 }
 
                 if !engine::exports::is_hidden(stringify!($name))
-                    $(&& $crate::model::get().minor >= $minor)?
+                    $(&& $crate::model::has($crate::model::$feature))?
                 {
                     // SAFETY: the tests' loader knows every version simulated, so it has the place.
                     unsafe { table.add($place).write(Body::entry_point::<This>($body)) };

@@ -39,7 +39,13 @@ fn gaps(target: Target) -> Vec<&'static str> {
 }
 
 fn passes(target: Target) {
+    passes_with(target, &[], &[]);
+}
+
+/// With these variables set, which bring these further gaps.
+fn passes_with(target: Target, variables: &[(&str, &str)], more_gaps: &[&'static str]) {
     let mut command = conform(target);
+    command.envs(variables.iter().copied());
     // The host backend is the second one for all others.
     if target == Target::Host {
         Target::SimCuda.add_driver(&mut command);
@@ -49,7 +55,7 @@ fn passes(target: Target) {
     let missing = results.cases().iter().filter(|case| case["status"] != "passed");
     let missing: Vec<_> =
         missing.map(|case| (format!("^{}", text(case, "name")), text(case, "message"))).collect();
-    let mut gaps = gaps(target);
+    let mut gaps = [&gaps(target), more_gaps].concat();
     gaps.extend((target != Target::SimCuda).then_some("virtual/"));
     let unexpected: Vec<_> =
         missing.iter().filter(|(name, _)| !gaps.iter().any(|gap| name.contains(gap))).collect();
@@ -61,7 +67,7 @@ fn passes(target: Target) {
     );
     let counts = ["passed", "unsupported", "not_run"]
         .map(|status| format!("{} {status}", results.0[status]));
-    println!("{target}: {}", counts.join(", "));
+    println!("{target} {variables:?}: {}", counts.join(", "));
 }
 
 macro_rules! targets {
@@ -93,6 +99,25 @@ targets! {
     intel_opencl: Target::IntelOpenCl,
     pocl: Target::Pocl,
     simulated_opencl_gpu: Target::SimOpenClGpu,
+}
+
+#[test]
+fn simulated_intel_24_35() {
+    passes_with(Target::SimLevelZero, &[("URCHIN_SIM_ZE", "24.35")], &[]);
+}
+
+#[test]
+fn simulated_intel_25_18() {
+    passes_with(Target::SimLevelZero, &[("URCHIN_SIM_ZE", "25.18")], &[]);
+}
+
+#[test]
+fn simulated_arc() {
+    let arc = [("URCHIN_SIM_ZE", "25.18"), ("URCHIN_SIM_ZE_CARD", "arc")];
+    passes_with(Target::SimLevelZero, &arc, &["sub-devices/"]);
+    let mut command = conform(Target::SimLevelZero);
+    let results = Results::of(command.envs(arc).arg("huge/pitch"));
+    assert_eq!(results.names("passed"), ["huge/pitch", "exit"], "{:?}", results.cases());
 }
 
 /// Fills then double what is there, and 2D copies are the driver's, with the bugs of ROCm 5.7.
