@@ -85,7 +85,7 @@ pub unsafe extern "C" fn urEventWait(
         // SAFETY: `event` is null or live.
         events
             .iter()
-            .map(|&event| unsafe { Event::from_raw(event) }?.completion().wait())
+            .map(|&event| unsafe { Event::from_raw(event) }?.wait())
             .fold(Ok(()), Result::and)
     })
 }

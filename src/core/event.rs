@@ -132,6 +132,12 @@ impl Event {
         }
     }
 
+    pub fn wait(&self) -> Result<()> {
+        let outcome = self.completion().wait();
+        self.context().reaper.catch_up();
+        outcome
+    }
+
     /// Waits for as much of the command as the answer needs.
     pub fn time(&self, query: ur_profiling_info_t) -> Result<u64> {
         let Some(queued_at) = self.queued_at else {

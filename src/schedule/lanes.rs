@@ -49,7 +49,7 @@ pub(super) struct Held {
     pub until: Arc<Completion>,
     /// About how many bytes this stands for, in Urchin and in the driver.
     pub weight: usize,
-    pub _kept: Kept,
+    pub kept: Kept,
 }
 
 /// A command's own memory, and the markers that its stream waits for.

@@ -9,7 +9,7 @@
 //! queue: a *sweeper* on a worker thread does it, when the device has no kernel if it can.
 
 use std::collections::{BTreeMap, HashMap};
-use std::sync::Arc;
+use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant};
 
 use parking_lot::{Mutex, MutexGuard};
@@ -19,7 +19,7 @@ use super::backlog::{GATE_PATIENCE, next_ticket};
 use super::completion::Completion;
 use super::reach::Memory;
 use super::scheduler::POLL_PAUSE;
-use super::stamp::{Stamp, Subject};
+use super::stamp::{Stamp, Subject, busy_schedulers};
 use super::workers;
 
 /// Past this many bytes that wait for work, an allocation waits while that work moves.
@@ -34,6 +34,8 @@ const MARKER_LATENCY: Duration = Duration::from_micros(50);
 const SWEEP_PAUSES: [Duration; 2] = [Duration::from_micros(500), Duration::from_millis(10)];
 /// How long the sweeper looks for a moment with no kernel, on a device whose kernels keep ending.
 const QUIET_PATIENCE: Duration = Duration::from_millis(100);
+/// How long a wait for a queue also waits for frees. They may be behind another library's kernel.
+const SHEDDING_PATIENCE: Duration = Duration::from_millis(100);
 
 /// A context's memory that nothing uses and that its cache has no room for.
 pub trait Surplus: Send + Sync {
@@ -79,6 +81,8 @@ struct State {
     swept_in: u32,
     /// `None` once the context is gone and nothing is left.
     heap: Option<Arc<dyn Surplus>>,
+    /// Whether a wait has handed a worker frees that have not returned. No other waits for those.
+    is_shedding_late: bool,
     is_closed: bool,
 }
 
@@ -101,6 +105,13 @@ impl State {
         !(self.behind_issued.is_empty()
             && self.behind_deferred.is_empty()
             && self.unstamped.is_empty())
+    }
+
+    /// Whether giving the driver what is due would wait for kernels. `None` if nothing is due.
+    fn shedding_waits(&self, is_due: bool) -> Option<bool> {
+        let heap = self.heap.as_ref()?;
+        (is_due || heap.has_surplus() || !self.due_objects.is_empty())
+            .then(|| heap.shedding_waits())
     }
 
     /// Whether all that items wait for may itself be waiting for the caller.
@@ -265,6 +276,35 @@ impl Reaper {
         }
     }
 
+    /// For the end of a wait, after which the application may count on the driver having its memory
+    /// back. A free that could block runs on a worker, and is only waited for briefly.
+    pub fn catch_up(self: &Arc<Self>) {
+        if self.state.lock().swept_in == 0 {
+            return;
+        }
+        self.collect();
+        let state = self.state.lock();
+        let is_under_way = self.dropping_objects.is_locked() || self.shedding.is_locked();
+        let Some(waits) = state.shedding_waits(is_under_way).filter(|_| !state.is_shedding_late)
+        else {
+            return;
+        };
+        drop(state);
+        if !waits {
+            return self.collect_and_shed();
+        }
+        if self.running_kernels().is_none() {
+            let (reaper, (done, on_done)) = (Arc::clone(self), mpsc::channel::<()>());
+            self.state.lock().is_shedding_late = true;
+            let _ = workers::spawn(move || {
+                reaper.collect_and_shed();
+                reaper.state.lock().is_shedding_late = false;
+                drop(done);
+            });
+            let _ = on_done.recv_timeout(SHEDDING_PATIENCE);
+        }
+    }
+
     /// The ends of the kernels that the context's devices may be running, if there are any.
     fn running_kernels(&self) -> Option<Stamp> {
         let mut stamp = Stamp::new(self, &Subject::DriverFree, 0);
@@ -291,6 +331,8 @@ impl Reaper {
     /// After the driver has run short: waits for all that is released, and drops it.
     pub fn reclaim(self: &Arc<Self>) {
         self.wait_until(|state| !state.is_waiting(), SHORTAGE_PATIENCE);
+        let own = busy_schedulers().into_iter().filter(|it| Arc::ptr_eq(&it.reaper, self));
+        own.for_each(|scheduler| scheduler.retire_scratch());
         self.collect_and_shed();
     }
 
@@ -353,9 +395,7 @@ impl Reaper {
             let has_more_to_shed = self.sweep_surplus(&mut busy);
             let _dropping = self.dropping.lock();
             let mut state = self.state.lock();
-            let has_surplus = state.heap.as_ref().is_some_and(|heap| heap.has_surplus());
-            let is_due =
-                has_surplus || !state.due_objects.is_empty() || !state.due_memory.is_empty();
+            let is_due = state.shedding_waits(!state.due_memory.is_empty()).is_some();
             if !(has_more_to_shed || is_due)
                 && state.behind_issued.is_empty()
                 && state.unstamped.is_empty()
@@ -374,15 +414,10 @@ impl Reaper {
     /// Sheds unless the device runs kernels. A free that waited for one could stall other threads'
     /// driver calls, and the kernel may be waiting for those. Tells whether it has put that off.
     fn sweep_surplus(self: &Arc<Self>, busy: &mut Option<(Instant, Stamp)>) -> bool {
-        let state = self.state.lock();
-        let heap =
-            state.heap.as_ref().filter(|heap| heap.has_surplus() || !state.due_objects.is_empty());
-        let Some(waits) = heap.map(|heap| heap.shedding_waits()) else {
-            drop(state);
+        let Some(waits) = self.state.lock().shedding_waits(false) else {
             *busy = None;
             return false;
         };
-        drop(state);
         if busy.as_ref().is_some_and(|(_, kernels)| !kernels.ends.iter().all(|end| end.is_over())) {
             return true;
         }

@@ -100,7 +100,7 @@ impl Scheduler {
                     self.reaper.keep_until(Arc::clone(&until), Box::new(memory));
                 }
                 lane.weight += weight;
-                lane.held.push_back(Held { until, weight, _kept: kept });
+                lane.held.push_back(Held { until, weight, kept });
             }
             Ok(None) => MutexGuard::unlocked(state, || drop(kept)),
             Err(_) => return lane.captured.push(kept),
@@ -111,7 +111,7 @@ impl Scheduler {
 
     /// Lets go of what a lane's finished commands held. That may call the driver, so it happens
     /// outside the lock.
-    pub(super) fn retire(state: &mut Locked<'_>, index: usize) {
+    fn retire(state: &mut Locked<'_>, index: usize) {
         while index < state.lanes.len()
             && let lane = &mut state.lanes[index]
             && let Some(held) = lane.held.pop_front_if(|held| held.until.is_over())
@@ -119,6 +119,24 @@ impl Scheduler {
             (lane.weight, lane.is_stalled) = (lane.weight - held.weight, false);
             MutexGuard::unlocked(state, || drop(held));
         }
+    }
+
+    /// Waits for the issued commands that hold memory of their own, and lets go of it.
+    pub(super) fn retire_scratch(&self) {
+        let state = self.state.lock();
+        let last_holders = state
+            .lanes
+            .iter()
+            .filter_map(|lane| lane.held.iter().rfind(|held| held.kept.0.is_some()));
+        let ends: Vec<_> = last_holders.map(|held| Arc::clone(&held.until)).collect();
+        drop(state);
+        // A failure is reported on the queue.
+        ends.into_iter().for_each(|end| drop(end.wait()));
+        Self::retire_all(&mut self.state.lock());
+    }
+
+    pub(super) fn retire_all(state: &mut Locked<'_>) {
+        (0..state.lanes.len()).for_each(|index| Self::retire(state, index));
     }
 
     fn throttle(state: &mut Locked<'_>, index: usize) {

@@ -22,7 +22,7 @@ const ENTRIES_AT_ONCE: usize = 8;
 /// By address. A scheduler's own lock is taken before this one.
 static BUSY: PerProcess<Mutex<BTreeMap<usize, Arc<Scheduler>>>> = PerProcess::new();
 
-/// The schedulers that may have unfinished commands, or a failure to report.
+/// The schedulers that may have unfinished commands, what those hold, or a failure to report.
 pub fn busy_schedulers() -> SmallVec<[Arc<Scheduler>; 4]> {
     BUSY.get().lock().values().cloned().collect()
 }
@@ -58,9 +58,11 @@ impl Stamp {
                     Err(Capturing) => stamp.is_partial = true,
                 }
             }
-            let is_idle =
-                state.backlog.is_empty() && state.lanes.iter().all(LaneState::is_known_idle);
-            if is_idle && state.failure.is_none() {
+            let is_at_rest = |lane: &LaneState| lane.is_known_idle() && lane.held.is_empty();
+            if state.backlog.is_empty()
+                && state.lanes.iter().all(is_at_rest)
+                && state.failure.is_none()
+            {
                 scheduler.unlist(&mut state);
             }
         }

@@ -47,7 +47,9 @@ impl Scheduler {
             lanes.iter().map(|(lane, number)| lane.finish(*number)).fold(Ok(()), Result::and);
         let mut state = self.state.lock();
         let failure = state.failure.take();
-        (0..state.lanes.len()).for_each(|index| Self::retire(&mut state, index));
+        Self::retire_all(&mut state);
+        drop(state);
+        self.reaper.catch_up();
         failure.map_or(finished, Err)
     }
 
@@ -62,7 +64,7 @@ impl Scheduler {
             }
             lane.pass(number);
         }
-        (0..state.lanes.len()).for_each(|index| Self::retire(&mut state, index));
+        Self::retire_all(&mut state);
         Ok(true)
     }
 
