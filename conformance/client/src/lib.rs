@@ -13,6 +13,7 @@ mod gate;
 mod graph;
 mod launch;
 mod memory;
+mod native;
 mod object;
 mod program;
 mod queue;

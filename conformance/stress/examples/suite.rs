@@ -15,15 +15,17 @@ fn main() -> ExitCode {
     urchin_client::set_own_library(library());
     let first = env::var("URCHIN_TEST_SEED").map_or(1, |seed| seed.parse().unwrap());
     let (targets, seeds, skipped) = match env::args().nth(1).unwrap_or_default().as_str() {
-        // The shadow memory of the huge cases would take tens of gigabytes.
-        "sanitized" => (&INSTRUMENTED[..], Seeds { first, ..Seeds::default() }, Some("huge/")),
-        "soak" => (&Target::ALL[..], Seeds { first, count: 2000 }, None),
+        // The shadow memory of the huge cases would take tens of gigabytes, and spoils a footprint.
+        "sanitized" => {
+            (&INSTRUMENTED[..], Seeds { first, ..Seeds::default() }, &["huge/", "footprint/"][..])
+        }
+        "soak" => (&Target::ALL[..], Seeds { first, count: 2000 }, &[][..]),
         "worker" => return urchin_suite::serve().map(|()| ExitCode::SUCCESS).unwrap(),
         _ => panic!("the argument is sanitized or soak"),
     };
     let passes_on = |target: &&Target| {
         let mut cases = all_cases(seeds);
-        cases.retain(|case| skipped.is_none_or(|prefix| !case.name.starts_with(prefix)));
+        cases.retain(|case| !skipped.iter().any(|prefix| case.name.starts_with(prefix)));
         passes(**target, seeds, &cases)
     };
     // A run keeps one core busy, so the targets are shared between two.

@@ -15,7 +15,9 @@ mod report;
 mod rig;
 mod runner;
 mod script;
+mod spinner;
 mod stall;
+mod stream;
 
 pub use case::{Case, Demand};
 pub use cases::{Seeds, all_cases};

@@ -22,7 +22,15 @@ pub(crate) struct Rig {
 
 impl Rig {
     pub fn open(choice: &Choice) -> anyhow::Result<Self> {
-        let device = choice.device()?;
+        Ok(Self::on(choice.device()?)?)
+    }
+
+    /// The same device, in a context that has not been used.
+    pub fn with_new_context(&self) -> Outcome<Self> {
+        Ok(Self::on(self.device.clone())?)
+    }
+
+    fn on(device: Device) -> urchin_client::Result<Self> {
         let context = device.context()?;
         let queue = context.queue(&device, 0)?;
         Ok(Self { program: OnceCell::new(), queue, context, backend: device.backend()?, device })

@@ -6,13 +6,17 @@ mod copies;
 mod devices;
 mod events;
 mod fills;
+mod footprint;
+mod freed;
 mod graphs;
 mod huge;
+mod interop;
 mod kernel_queries;
 mod launches;
 mod native;
 mod objects;
 mod ordering;
+mod out_of_order;
 mod programs;
 mod reports;
 mod seeded;
@@ -38,6 +42,7 @@ pub fn all_cases(seeds: Seeds) -> Vec<Case> {
         copies::add,
         huge::add,
         ordering::add,
+        out_of_order::add,
         events::add,
         buffers::add,
         programs::add,
@@ -46,6 +51,9 @@ pub fn all_cases(seeds: Seeds) -> Vec<Case> {
         graphs::add,
         updates::add,
         native::add,
+        interop::add,
+        freed::add,
+        footprint::add,
         devices::add,
         virtual_memory::add,
     ];

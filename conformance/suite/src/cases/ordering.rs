@@ -105,14 +105,14 @@ fn backlog() -> Script {
 }
 
 /// Sixty-four bytes of device memory, which a command sets to one value.
-struct Flag(Allocation);
+pub struct Flag(Allocation);
 
 impl Flag {
-    fn new(rig: &Rig) -> Outcome<Self> {
+    pub fn new(rig: &Rig) -> Outcome<Self> {
         rig.holding(Kind::Device, &[0; 64]).map(Self)
     }
 
-    fn set(&self, queue: &Queue, value: u8, after: &[&Event]) -> Outcome<Event> {
+    pub fn set(&self, queue: &Queue, value: u8, after: &[&Event]) -> Outcome<Event> {
         Ok(trusting!(
             queue.enqueue(
                 &Transfer::Fill { dst: self.0.start(), pattern: &[value], size: 64 },
@@ -121,7 +121,7 @@ impl Flag {
         )?)
     }
 
-    fn is(&self, rig: &Rig, value: u8, when: &str) -> Outcome {
+    pub fn is(&self, rig: &Rig, value: u8, when: &str) -> Outcome {
         rig.holds(&format!("the memory {when}"), &self.0, &[value; 64])
     }
 }

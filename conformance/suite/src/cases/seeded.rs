@@ -25,6 +25,7 @@ pub fn add(catalog: &mut Catalog, seeds: Seeds) {
     let buffers = Features { buffers: true, ..rectangles };
     let graphs = Features { graphs: true, ..buffers };
     let anything = Features { beyond_spec: true, ..graphs };
+    let lifetimes = Features { lifetimes: true, beyond_spec: true, ..linear };
     let rule =
         "Commands on several queues, ordered by events, leave the bytes that the model predicts.";
     for (name, features) in [
@@ -35,6 +36,9 @@ pub fn add(catalog: &mut Catalog, seeds: Seeds) {
         ("any-pattern", Features { graphs: false, ..anything }),
         ("anything", anything),
         ("gated", Features { gated: true, ..anything }),
+        ("lifetimes", lifetimes),
+        ("lifetimes-gated", Features { gated: true, ..lifetimes }),
+        ("lifetimes-anything", Features { lifetimes: true, ..anything }),
     ] {
         let demand = if features.beyond_spec { Urchin } else { Spec };
         catalog.scripts(format!("seeded/{name}"), demand, rule, move || {

@@ -82,7 +82,7 @@ pub fn add(catalog: &mut Catalog) {
     );
 }
 
-fn ask<T: Plain + Default>(
+pub fn ask<T: Plain + Default>(
     context: &Context,
     pointer: *const u8,
     query: ur_usm_alloc_info_t,

@@ -8,8 +8,13 @@ pub(crate) struct Builder(Script);
 impl Builder {
     pub fn script(write: impl FnOnce(&mut Self)) -> Script {
         let queues = vec![Order::InOrder];
-        let mut builder =
-            Self(Script { memories: Vec::new(), queues, gated: false, steps: Vec::new() });
+        let mut builder = Self(Script {
+            memories: Vec::new(),
+            queues,
+            gated: false,
+            frees: false,
+            steps: Vec::new(),
+        });
         write(&mut builder);
         builder.0
     }

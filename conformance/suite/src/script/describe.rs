@@ -4,7 +4,7 @@ use std::fmt::{self, Display, Formatter};
 
 use serde::Serialize;
 
-use super::{Link, Op, Order, Place, Script, Source, Storage};
+use super::{Doer, Link, Op, Order, Place, Script, Source, Storage};
 
 /// The word that JSON has for a variant.
 fn word(variant: impl Serialize) -> String {
@@ -59,11 +59,20 @@ impl Display for Script {
         for (index, order) in self.queues.iter().enumerate() {
             writeln!(f, "q{index}: {order} queue{held}")?;
         }
+        if self.frees {
+            writeln!(
+                f,
+                "USM is allocated at its first use, and freed at its last if that is a read"
+            )?;
+        }
         let mut numbers = 1..;
         for step in &self.steps {
             let mut place = format!("on q{}", step.queue);
             if step.link != Link::WaitList {
                 place += &format!(", waiting by {}", word(step.link));
+            }
+            if step.by != Doer::Adapter {
+                place += &format!(", in a {}", word(step.by));
             }
             if let Some(graph) = step.graph {
                 writeln!(f, "an {} graph, run {} x {place}:", graph.order, graph.replays)?;

@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 
-use super::{Link, Memory, Op, Order, Place, Recording, Script, Source, Step, Storage};
+use super::{Doer, Link, Memory, Op, Order, Place, Recording, Script, Source, Step, Storage};
 
 /// What a generated script may use. Without `beyond_spec`, the spec demands all that it does.
 #[derive(Clone, Copy, Debug, Default)]
@@ -11,6 +11,8 @@ pub(crate) struct Features {
     pub buffers: bool,
     pub graphs: bool,
     pub gated: bool,
+    /// Mostly out-of-order queues, host tasks, native commands, and memory that comes and goes.
+    pub lifetimes: bool,
     pub beyond_spec: bool,
 }
 
@@ -25,9 +27,19 @@ pub(crate) fn generate(seed: u64, features: Features) -> Script {
     let memory = |random: &mut Rng| Memory(pick(random, &storages), random.usize(most / 8..most));
     let memories = (0..random.usize(2..=5)).map(|_| memory(&mut random)).collect();
     let queues = (0..random.usize(1..=3)).map(|_| order(&mut random)).collect();
-    let script = Script { memories, queues, gated: features.gated, steps: Vec::new() };
-    let mut generator = Generator { random, features, script };
-    for _ in 0..generator.random.usize(4..32) {
+    let Features { gated, lifetimes: frees, .. } = features;
+    let script = Script { memories, queues, gated, frees, steps: Vec::new() };
+    let in_use = (0..script.memories.len()).collect();
+    let mut generator = Generator { random, features, script, in_use };
+    if features.lifetimes {
+        generator.script.queues.extend([Order::OutOfOrder; 2]);
+        generator.add_memory(Memory(Storage::Host, most / 2));
+        generator.add_memory(Memory(Storage::Device, most / 2));
+    }
+    for _ in 0..generator.random.usize(4..if features.lifetimes { 64 } else { 32 }) {
+        if features.lifetimes && generator.random.usize(..4) == 0 {
+            generator.replace_a_memory();
+        }
         let step = generator.step();
         generator.script.steps.extend(step);
     }
@@ -46,9 +58,43 @@ struct Generator {
     random: Rng,
     features: Features,
     script: Script,
+    /// The memories that new commands may name.
+    in_use: Vec<usize>,
 }
 
 impl Generator {
+    fn add_memory(&mut self, memory: Memory) {
+        self.in_use.push(self.script.memories.len());
+        self.script.memories.push(memory);
+    }
+
+    /// Ends a USM memory's life with a copy that keeps its bytes for the comparison. Its successor
+    /// has the same kind and size, so an adapter's cache is tempted to hand the same block out.
+    fn replace_a_memory(&mut self) {
+        let position = self.random.usize(..self.in_use.len());
+        let old @ Memory(storage, size) = self.script.memories[self.in_use[position]];
+        if !storage.is_usm() {
+            return;
+        }
+        let start = |memory| Place { memory, ..Place::default() };
+        let from = Source::Copy(start(self.in_use.swap_remove(position)));
+        let op = Op { dst: start(self.script.memories.len()), from, size: [size, 1, 1] };
+        self.script.memories.push(Memory(pick(&mut self.random, &Storage::POINTERS), size));
+        let queue = self.random.usize(..self.script.queues.len());
+        let step = self.with_any_doer(Step { queue, ..op.into() });
+        self.script.steps.push(step);
+        self.add_memory(old);
+    }
+
+    fn with_any_doer(&mut self, step: Step) -> Step {
+        if !self.features.lifetimes {
+            return step;
+        }
+        let by = pick(&mut self.random, &[Doer::HostTask, Doer::HostTask, Doer::NativeCommand]);
+        let changed = Step { by, ..step.clone() };
+        if self.script.validate_doer(&changed).is_ok() { changed } else { step }
+    }
+
     fn step(&mut self) -> Option<Step> {
         let random = &mut self.random;
         let queue = random.usize(..self.script.queues.len());
@@ -60,7 +106,8 @@ impl Generator {
             .then(|| Recording { order: order(random), replays: random.usize(1..=3) });
         let count = if graph.is_some() { random.usize(1..=6) } else { 1 };
         let commands: Vec<_> = (0..count).filter_map(|_| self.valid_op(graph.is_some())).collect();
-        (!commands.is_empty()).then_some(Step { queue, link, graph, commands })
+        let step = Step { queue, link, graph, by: Doer::Adapter, commands };
+        (!step.commands.is_empty()).then(|| self.with_any_doer(step))
     }
 
     fn valid_op(&mut self, is_recorded: bool) -> Option<Op> {
@@ -82,7 +129,7 @@ impl Generator {
     }
 
     fn op(&mut self) -> Option<Op> {
-        let memories = [(); 2].map(|()| self.random.usize(..self.script.memories.len()));
+        let memories = [(); 2].map(|()| pick(&mut self.random, &self.in_use));
         let room = self.script.memories[memories[0]].1 / 2;
         let has_rows = self.features.rectangles && self.random.bool();
         let has_slices = has_rows && self.features.buffers && self.random.bool();

@@ -3,6 +3,7 @@
 use urchin_client::abi::*;
 use urchin_client::{Allocation, Buffer, Command, End, Kind, Side, Transfer};
 
+use super::lifetimes::Memories;
 use super::{Op, Place, Storage};
 use crate::Outcome;
 use crate::rig::Rig;
@@ -60,7 +61,7 @@ impl Held {
         }
     }
 
-    pub(super) fn end(&self) -> End {
+    pub fn end(&self) -> End {
         match self {
             Self::Pointer(memory) => End::Host(memory.start()),
             Self::Buffer { buffer, .. } => End::Buffer(buffer.raw()),
@@ -69,9 +70,9 @@ impl Held {
 }
 
 /// The call that `op` stands for.
-pub(super) fn command<'a>(op: &Op, pattern: &'a [u8], memories: &[Held]) -> Command<'a> {
+pub(super) fn command<'a>(op: &Op, pattern: &'a [u8], memories: &Memories) -> Command<'a> {
     let [width, height, depth] = op.size;
-    let end = |place: Place| memories[place.memory].end();
+    let end = |place: Place| memories.get(place.memory).end();
     let (to, size) = (op.dst, width);
     let Some(from) = op.src() else {
         return match end(to) {

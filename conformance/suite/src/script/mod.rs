@@ -7,6 +7,7 @@ mod builder;
 mod describe;
 mod generate;
 mod hazards;
+mod lifetimes;
 mod memory;
 mod model;
 mod run;
@@ -36,6 +37,10 @@ pub struct Script {
     /// Whether a host task holds every queue up until all commands are enqueued.
     #[serde(default, skip_serializing_if = "is_default")]
     pub(crate) gated: bool,
+    /// Whether each USM memory is allocated just before its first step, and freed as soon as its
+    /// last step is enqueued if that step only reads it.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) frees: bool,
     pub(crate) steps: Vec<Step>,
 }
 
@@ -74,7 +79,21 @@ pub(crate) struct Step {
     /// Without this, the step is one command.
     #[serde(default, skip_serializing_if = "is_default")]
     pub graph: Option<Recording>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub by: Doer,
     pub commands: Vec<Op>,
+}
+
+/// Who moves a step's bytes.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Doer {
+    #[default]
+    Adapter,
+    /// A linear command on pinned or pageable memory.
+    HostTask,
+    /// A linear copy within USM, by the driver's own call.
+    NativeCommand,
 }
 
 /// How a step waits for those that its queue's order does not put before it.
@@ -158,7 +177,16 @@ impl Script {
     pub(crate) fn recorded(self) -> Self {
         let graph = Some(Recording { order: Order::OutOfOrder, replays: 1 });
         let commands = self.ops().cloned().collect();
-        Self { steps: vec![Step { queue: 0, link: Link::WaitList, graph, commands }], ..self }
+        Self {
+            steps: vec![Step {
+                queue: 0,
+                link: Link::WaitList,
+                graph,
+                by: Doer::Adapter,
+                commands,
+            }],
+            ..self
+        }
     }
 }
 
@@ -172,6 +200,10 @@ impl Storage {
         Self::SubBuffer,
     ];
 
+    fn is_usm(self) -> bool {
+        matches!(self, Self::Device | Self::Shared | Self::Host)
+    }
+
     pub fn is_buffer(self) -> bool {
         Self::BUFFERS.contains(&self)
     }
@@ -179,7 +211,7 @@ impl Storage {
 
 impl From<Op> for Step {
     fn from(op: Op) -> Self {
-        Self { queue: 0, link: Link::WaitList, graph: None, commands: vec![op] }
+        Self { queue: 0, link: Link::WaitList, graph: None, by: Doer::Adapter, commands: vec![op] }
     }
 }
 

@@ -6,16 +6,15 @@ use urchin_client::abi::*;
 use urchin_client::{Command, Event, Gate, Graph, GraphOptions, Queue, WaitList};
 
 use super::hazards::Hazards;
+use super::lifetimes::Memories;
 use super::memory::{Held, command};
 use super::model::Model;
-use super::{Link, Op, Order, Recording, Script, Step};
+use super::{Doer, Link, Op, Order, Place, Recording, Script, Step, repeated};
 use crate::Outcome;
 use crate::rig::{Rig, open};
 
 pub(crate) fn run(rig: &Rig, script: &Script) -> Outcome {
     let mut model = Model::before(script);
-    let memories = script.memories.iter().zip(&model.0);
-    let memories = memories.map(|(memory, bytes)| Held::new(rig, memory.0, bytes));
     let queues = script.queues.iter().map(|order| match order {
         Order::InOrder => rig.new_queue(0),
         Order::OutOfOrder => rig.new_queue(UR_QUEUE_FLAG_OUT_OF_ORDER_EXEC_MODE_ENABLE),
@@ -26,12 +25,12 @@ pub(crate) fn run(rig: &Rig, script: &Script) -> Outcome {
         events: Vec::new(),
         graphs: Vec::new(),
         queues: queues.collect::<Outcome<_>>()?,
-        memories: memories.collect::<Outcome<_>>()?,
+        memories: Memories::new(rig, script, &model)?,
     };
     // A blocking write only has to be done with its source.
     rig.queue.finish()?;
     let gate = script.gated.then(|| run.hold_up()).transpose()?;
-    run.submit_all()?;
+    run.submit_all(&model)?;
     if let Some(gate) = gate {
         let held = run.check_held(&model);
         open(&gate)?;
@@ -55,7 +54,7 @@ struct Run<'a> {
     events: Vec<Option<Event>>,
     graphs: Vec<Graph>,
     queues: Vec<Queue>,
-    memories: Vec<Held>,
+    memories: Memories,
 }
 
 impl Run<'_> {
@@ -80,29 +79,34 @@ impl Run<'_> {
     }
 
     fn compare(&self, model: &Model, is_wanted: fn(&Held) -> bool) -> Outcome {
-        self.memories.iter().enumerate().filter(|(_, memory)| is_wanted(memory)).try_for_each(
+        self.memories.live().filter(|(_, memory)| is_wanted(memory)).try_for_each(
             |(index, memory)| {
                 model.compare(self.script, index, &memory.contents(self.rig, model.0[index].len())?)
             },
         )
     }
 
-    fn submit_all(&mut self) -> Outcome {
+    fn submit_all(&mut self, before: &Model) -> Outcome {
         let Script { steps, queues, .. } = self.script;
-        let is_simple = queues == &[Order::InOrder];
+        let is_simple = queues == &[Order::InOrder] && !self.script.frees;
         let mut hazards = Hazards::new(self.script);
         for (index, step) in steps.iter().enumerate() {
+            self.memories.allocate_for(self.rig, self.script, index, before, &self.events)?;
             let mut earlier =
                 if is_simple { Vec::new() } else { hazards.add(index, &step.commands) };
             let is_in_order = queues[step.queue] == Order::InOrder;
             earlier.retain(|&other| !(is_in_order && steps[other].queue == step.queue));
             let waits = self.link(step, &earlier)?;
             let waits: Vec<_> = waits.iter().collect();
-            let event = match step.graph {
-                Some(recording) => self.replay(step, recording, &waits)?,
-                None => self.enqueue(step, &waits, !is_simple || self.script.gated)?,
+            let event = match (step.graph, step.by) {
+                (Some(recording), _) => self.replay(step, recording, &waits)?,
+                (None, Doer::HostTask | Doer::NativeCommand) => Some(self.own_work(step, &waits)?),
+                (None, Doer::Adapter) => {
+                    self.enqueue(step, &waits, !is_simple || self.script.gated)?
+                }
             };
             self.events.push(event);
+            self.memories.free_after(index);
         }
         Ok(())
     }
@@ -141,6 +145,25 @@ impl Run<'_> {
             let no_event = ptr::null_mut();
             queue.command_raw(command, false, list.count(), list.events(), no_event).map(|()| None)
         })?)
+    }
+
+    /// A step that the application carries out itself, in the queue's order.
+    fn own_work(&self, step: &Step, waits: &[&Event]) -> Outcome<Event> {
+        let (queue, op) = (&self.queues[step.queue], &step.commands[0]);
+        let address = |place: Place| match self.memories.get(place.memory) {
+            Held::Pointer(memory) => memory.at(place.offset) as usize,
+            Held::Buffer { .. } => unreachable!("a valid step of this kind names no buffer"),
+        };
+        let (dst, src, size) = (address(op.dst), op.src().map(address), op.size[0]);
+        if let (Doer::NativeCommand, Some(src)) = (step.by, src) {
+            return self.rig.native_copy(queue, (dst as _, src as _, size), waits);
+        }
+        let bytes = if src.is_none() { repeated(&op.from.pattern(), size) } else { Vec::new() };
+        // SAFETY: both ranges are in host memory that is not reused until the task has ended.
+        let task = move || unsafe {
+            (dst as *mut u8).copy_from(src.map_or(bytes.as_ptr(), |src| src as _), size)
+        };
+        Ok(queue.host_task(waits, task)?)
     }
 
     fn replay(

@@ -1,6 +1,6 @@
 //! Makes a failing script as small as it can while it fails in the same way.
 
-use super::{GUARD, Link, Op, Order, Script, Source, Step, Storage};
+use super::{Doer, GUARD, Link, Op, Order, Script, Source, Step, Storage};
 
 /// `still_fails` runs a candidate. It answers `None` when time is up.
 pub(crate) fn shrink(script: Script, still_fails: impl FnMut(&Script) -> Option<bool>) -> Script {
@@ -55,6 +55,7 @@ impl<F: FnMut(&Script) -> Option<bool>> Shrinker<F> {
 
     fn simplify_structure(&mut self) -> Option<()> {
         self.attempt(|script| script.gated = false)?;
+        self.attempt(|script| script.frees = false)?;
         self.attempt(|script| script.steps = script.ops().cloned().map(Step::from).collect())?;
         self.attempt(|script| {
             script.queues = vec![Order::InOrder];
@@ -62,6 +63,7 @@ impl<F: FnMut(&Script) -> Option<bool>> Shrinker<F> {
         })?;
         for index in 0..self.script.steps.len() {
             self.attempt(|script| script.steps[index].link = Link::WaitList)?;
+            self.attempt(|script| script.steps[index].by = Doer::Adapter)?;
             self.attempt(|script| {
                 script.steps[index].graph.iter_mut().for_each(|graph| graph.replays = 1)
             })?;

@@ -3,8 +3,14 @@
 use super::model::Model;
 use super::*;
 
-const ANYTHING: Features =
-    Features { rectangles: true, buffers: true, graphs: true, gated: false, beyond_spec: true };
+const ANYTHING: Features = Features {
+    rectangles: true,
+    buffers: true,
+    graphs: true,
+    gated: false,
+    lifetimes: false,
+    beyond_spec: true,
+};
 
 #[test]
 fn the_model_runs_a_pattern_on_across_rows() {

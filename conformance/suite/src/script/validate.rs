@@ -4,7 +4,7 @@ use std::str::FromStr;
 
 use anyhow::{Context, Result, ensure};
 
-use super::{Op, Place, Script, Source, Storage};
+use super::{Doer, Op, Place, Script, Source, Step, Storage};
 
 /// The model holds every byte, and the worker holds them twice more.
 const MAX_BYTES: usize = 1 << 30;
@@ -37,6 +37,27 @@ impl Script {
             }
             for op in &step.commands {
                 self.validate_op(op, step.graph.is_some())?;
+            }
+            self.validate_doer(step)?;
+        }
+        Ok(())
+    }
+
+    pub(super) fn validate_doer(&self, step: &Step) -> Result<()> {
+        let all = |test: fn(Storage) -> bool| {
+            let is_fit = |op: &Op| op.is_linear() && op.places().all(|it| test(self.storage(it)));
+            step.graph.is_none() && step.commands.iter().all(is_fit)
+        };
+        match step.by {
+            Doer::Adapter => {}
+            Doer::HostTask => ensure!(
+                all(|storage| matches!(storage, Storage::Host | Storage::Pageable)),
+                "a host task is one linear command on host or pageable memory"
+            ),
+            Doer::NativeCommand => {
+                let is_copy = step.commands.iter().all(|op| op.src().is_some());
+                ensure!(is_copy && all(Storage::is_usm), "a native command is one linear USM copy");
+                ensure!(!self.gated, "a native command would wait for the gate");
             }
         }
         Ok(())

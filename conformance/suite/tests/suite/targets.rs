@@ -50,13 +50,20 @@ fn passes_with(target: Target, variables: &[(&str, &str)], more_gaps: &[&'static
     if target == Target::Host {
         Target::SimCuda.add_driver(&mut command);
     }
-    let results = Results::of(command.env("URCHIN_SIM_DEVICES", "2").args(["--skip", "huge/"]));
+    let results = Results::of(command.env("URCHIN_SIM_DEVICES", "2").args([
+        "--skip",
+        "huge/",
+        "--skip",
+        "footprint/",
+    ]));
     results.assert_none_failed();
     let missing = results.cases().iter().filter(|case| case["status"] != "passed");
     let missing: Vec<_> =
         missing.map(|case| (format!("^{}", text(case, "name")), text(case, "message"))).collect();
     let mut gaps = [&gaps(target), more_gaps].concat();
     gaps.extend((target != Target::SimCuda).then_some("virtual/"));
+    gaps.extend((!["cuda", "hip"].contains(&target.backend())).then_some("interop/"));
+    gaps.extend((target.backend() == "opencl").then_some("running-kernel"));
     let unexpected: Vec<_> =
         missing.iter().filter(|(name, _)| !gaps.iter().any(|gap| name.contains(gap))).collect();
     let stale: Vec<_> =
@@ -168,6 +175,21 @@ fn sizes_past_4_gib() {
             results.names("passed"),
             results.names("not_run")
         );
+    }
+}
+
+/// One after another, since each takes up to 1 GiB.
+#[test]
+fn freed_memory_goes_back() {
+    for target in Target::BACKENDS {
+        let results = Results::of(conform(target).arg("footprint/"));
+        results.assert_none_failed();
+        let gaps: &[_] = match target.backend() {
+            "cuda" | "hip" => &[],
+            "host" => &["footprint/native/wait", "footprint/small-blocks"],
+            _ => &["footprint/small-blocks"],
+        };
+        assert_eq!(results.names("not_run"), gaps, "{target}");
     }
 }
 
