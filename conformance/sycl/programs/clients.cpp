@@ -10,9 +10,11 @@
 
 #include "cases/buffers.hpp"
 #include "cases/cuda.hpp"
+#include "cases/cuda_memory.hpp"
 #include "cases/graphs.hpp"
 #include "cases/groups.hpp"
 #include "cases/opencl.hpp"
+#include "cases/overlap.hpp"
 #include "cases/programs.hpp"
 #include "cases/queues.hpp"
 #include "cases/usm.hpp"

@@ -58,6 +58,10 @@ pub fn stencil() -> PathBuf {
     with_kernels("stencil", "").build()
 }
 
+pub fn use_after_free() -> PathBuf {
+    with_kernels("use_after_free", "").build()
+}
+
 pub fn spir64_only() -> PathBuf {
     for_spir64("one_target").build()
 }
@@ -87,10 +91,16 @@ fn for_release(source: PathBuf, release: Sycl, library: &str) -> Program {
         .arg(format!("-Wl,-rpath-link,{}", release.lib().display()))
 }
 
-/// The example that has no kernels.
+fn without_kernels(source: PathBuf, release: Sycl) -> PathBuf {
+    for_release(source, release, "sycl").arg("-DSYCL_DISABLE_FSYCL_SYCLHPP_WARNING").build()
+}
+
 pub fn copy_example(release: Sycl) -> PathBuf {
-    let example = root().join("examples/sycl_copy.cpp");
-    for_release(example, release, "sycl").arg("-DSYCL_DISABLE_FSYCL_SYCLHPP_WARNING").build()
+    without_kernels(root().join("examples/sycl_copy.cpp"), release)
+}
+
+pub fn interop_task(release: Sycl) -> PathBuf {
+    without_kernels(source("interop_task"), release)
 }
 
 pub fn launch(release: Sycl) -> PathBuf {

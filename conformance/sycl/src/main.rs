@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 use std::{env, fs};
 
-use urchin_sycl::{clients, copy_example, extract_images, launch, stencil};
+use urchin_sycl::*;
 use urchin_testkit::Sycl;
 
 fn main() -> ExitCode {
@@ -15,9 +15,11 @@ fn main() -> ExitCode {
     let put = |program: PathBuf, name: &str| fs::copy(program, folder.join(name)).unwrap();
     put(clients(), "clients");
     put(stencil(), "stencil");
+    put(use_after_free(), "use_after_free");
     extract_images(&folder);
     for release in Sycl::ALL {
         put(copy_example(release), &format!("sycl_copy-{}", release.0));
+        put(interop_task(release), &format!("interop_task-{}", release.0));
         put(launch(release), &format!("launch-{}", release.0));
     }
     ExitCode::SUCCESS

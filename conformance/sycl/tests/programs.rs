@@ -51,6 +51,14 @@ fn the_stencil_matches_the_host() {
     assert!(time.parse::<f64>().unwrap() > 0.0);
 }
 
+#[test]
+fn a_host_task_with_an_interop_handle_calls_cuda_under_every_release() {
+    for release in Sycl::ALL {
+        let printed = command(&interop_task(release), release, Target::SimCuda).succeeds();
+        assert_eq!(printed, "0 0 let go\n", "{release:?}");
+    }
+}
+
 fn logged(printed: &str) -> Vec<Launch> {
     printed.lines().map(|json| serde_json::from_str(json).unwrap()).collect()
 }

@@ -6,7 +6,7 @@ use urchin_client::{Queue, Result, Transfer};
 use urchin_testkit::{Simulator, Target};
 
 use crate::rig::{Rig, fill, noise, resident_bytes, scale};
-use crate::{kernels, on_simulations};
+use crate::{kernels, on_simulations, on_targets};
 
 /// Something of each kind to give commands to. Nothing here waits, so nothing gives Urchin an
 /// occasion to tidy up.
@@ -97,4 +97,34 @@ on_simulations!(memory_stays_flat_over_commands_that_hold_something, host = Host
 fn memory_stays_flat_over_commands_that_hold_something(target: Target) {
     let count = scale(150_000, 3_000_000);
     target.in_child(|| assert_flat(target, count, |number| number % Workload::KINDS));
+}
+
+/// Issues a command `count` times with no wait, and samples the process's memory meanwhile.
+fn assert_bounded(rig: &Rig, count: usize, transfer: Transfer<'_>) {
+    let peak_of = |count: usize| {
+        let samples = (0..count).filter_map(|number| {
+            // SAFETY: the caller's memory outlives the finish below.
+            unsafe { rig.queue.submit(&transfer) }.unwrap();
+            number.is_multiple_of(64).then(resident_bytes)
+        });
+        let peak = samples.max().unwrap();
+        rig.queue.finish().unwrap();
+        peak
+    };
+    let (before, peak) = (peak_of(64).max(resident_bytes()), peak_of(count));
+    // Staging memory has its documented caps, and fills up.
+    assert!(peak < before + (80 << 20), "from {before} to {peak} bytes");
+}
+
+on_targets!(memory_stays_flat_when_the_device_is_the_slower: host = Host, opencl = IntelOpenCl);
+fn memory_stays_flat_when_the_device_is_the_slower(target: Target) {
+    target.in_child(|| {
+        let (rig, pattern) = (Rig::new(), noise(0, 128 << 10));
+        let memory = rig.allocate(Kind::Device, 8 << 20);
+        let (dst, size) = (memory.start(), memory.size());
+        assert_bounded(&rig, 150_000, Transfer::Fill { dst, pattern: &[1], size: 256 << 10 });
+        assert_bounded(&rig, 200_000, Transfer::Copy { dst, src: pattern.as_ptr(), size: 4096 });
+        assert_bounded(&rig, 3000, Transfer::Fill { dst, pattern: &pattern, size });
+        assert!(rig.read(&memory) == pattern.repeat(64));
+    });
 }

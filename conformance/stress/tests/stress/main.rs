@@ -10,6 +10,7 @@ mod kernels;
 mod launches;
 mod lifetime;
 mod load;
+mod processes;
 mod rig;
 mod slots;
 mod tour;

@@ -40,7 +40,9 @@ CASE(cuda_host_tasks_and_native_commands_use_the_stream) {
   sycl::buffer<int> buffer(sycl::range(64));
   auto set = [](const auto &all, int first, int value, bool wait) {
     return [=](sycl::interop_handle interop) {
-      enter_primary_context(interop.get_native_device<cuda>());
+      CUdevice current = -1;
+      CU(cuCtxGetDevice, &current);
+      CHECK(current == interop.get_native_device<cuda>());
       CUstream stream = interop.get_native_queue<cuda>();
       auto start = CUdeviceptr(interop.get_native_mem<cuda>(all));
       CU(cuMemsetD32Async, start + 4 * first, value, 64 - first, stream);

@@ -77,3 +77,13 @@ CASE(usm_that_cannot_be_had_is_null) {
   CHECK(aligned != nullptr && reinterpret_cast<size_t>(aligned) % 4096 == 0);
   sycl::free(aligned, queue);
 }
+
+CASE(usm_is_prepared_for_copies) {
+  sycl::queue queue;
+  std::vector<int> plain(1 << 16, 7);
+  Usm<int> memory(queue, plain.size());
+  experimental::prepare_for_device_copy(plain.data(), 4 * plain.size(), queue);
+  queue.copy(plain.data(), memory.data, plain.size()).wait();
+  experimental::release_from_device_copy(plain.data(), queue);
+  CHECK(memory.read() == plain);
+}
