@@ -1,6 +1,7 @@
 //! Work done through an adapter: Urchin or any other.
 
 use std::cell::Cell;
+use std::ffi::CStr;
 use std::path::PathBuf;
 use std::ptr::{null, null_mut};
 use std::str::FromStr;
@@ -11,8 +12,9 @@ use urchin_client::abi::*;
 use urchin_client::{Argument, Device, Error, Kind, Object, Source, Transfer, backend_name, call};
 
 use crate::empty_kernel::{self, EmptyKernel};
+use crate::overlap;
 use crate::timing::{Job, job};
-use crate::work::{Shape, Submission, Work};
+use crate::work::{Order, Shape, Submission, Work};
 use crate::workspace::Workspace;
 
 type Kernel = Object<ur_kernel_handle_t>;
@@ -83,6 +85,12 @@ pub fn prepare<'a>(space: &'a Workspace, work: &Work) -> Result<Option<Job<'a>>>
                     // SAFETY: as above.
                     job(move || unsafe { queue.enqueue(&transfer, &[]) }.map(drop), finish)
                 }
+                Submission::OutOfOrder => {
+                    let queue = space.new_queue(Order::OutOfOrder)?;
+                    let same = queue.clone();
+                    // SAFETY: as above, and fills that overlap write the same bytes.
+                    job(move || unsafe { queue.submit(&transfer) }, move || same.finish())
+                }
                 Submission::InGraph => replay(record(space, &transfer, None, 1)?, None),
             }
         }
@@ -109,10 +117,13 @@ pub fn prepare<'a>(space: &'a Workspace, work: &Work) -> Result<Option<Job<'a>>>
             };
             job(issue, finish)
         }
-        Work::Launch(kernel) => launch(space, kernel)?,
+        Work::Launch(kernel, order) => launch(space, kernel, order)?,
+        Work::ReadBack => read_back(space)?,
+        Work::LongKernels(count) => return overlap::long_kernels(space, count),
+        Work::BothWays { size, order } => overlap::both_ways(space, size, order)?,
         Work::Replay(nodes) | Work::Recording(nodes) => {
             let (fill, kernel) =
-                (space.place(&Shape::GRAPH_NODE)?, build_kernel(space, EmptyKernel::Bare)?);
+                (space.place(&Shape::GRAPH_NODE)?, build_kernel(space, EmptyKernel::Bare.name())?);
             let chain = move |kernel: &Kernel| record(space, &fill, Some(kernel), nodes);
             match work {
                 Work::Replay(_) => replay(chain(&kernel)?, Some(kernel)),
@@ -124,9 +135,9 @@ pub fn prepare<'a>(space: &'a Workspace, work: &Work) -> Result<Option<Job<'a>>>
 }
 
 /// Launches on a queue of its own.
-fn launch(space: &Workspace, which: EmptyKernel) -> Result<Job<'static>> {
+fn launch(space: &Workspace, which: EmptyKernel, order: Order) -> Result<Job<'static>> {
     let Workspace { context, device, .. } = space;
-    let (kernel, queue) = (build_kernel(space, which)?, context.queue(device, 0)?);
+    let (kernel, queue) = (build_kernel(space, which.name())?, space.new_queue(order)?);
     let memory = context.allocate(device, Kind::Device, 128)?;
     let step = Box::new(Cell::new(0u32));
     let mut arguments = [
@@ -150,8 +161,26 @@ fn launch(space: &Workspace, which: EmptyKernel) -> Result<Job<'static>> {
     Ok(job(issue, move || same.finish()))
 }
 
+/// As a loop does that tests a value for convergence after each step.
+fn read_back(space: &Workspace) -> Result<Job<'static>> {
+    let kernel = build_kernel(space, EmptyKernel::Bare.name())?;
+    let queue = space.new_queue(Order::InOrder)?;
+    let memory = space.context.allocate(&space.device, Kind::Device, 4)?;
+    let value = Box::new(Cell::new(0u32));
+    #[rustfmt::skip]
+    // SAFETY: the handles and the memory are live, and the copy is done on return.
+    let issue = move || unsafe {
+        call!(queue.adapter(), urEnqueueKernelLaunchWithArgsExp(
+            queue.raw(), kernel.raw(), 1, &0, &1, &1, 0, null(), null(), 0, null(), null_mut(),
+        ))?;
+        let copy = Transfer::Copy { dst: value.as_ptr().cast(), src: memory.start(), size: 4 };
+        queue.enqueue_raw(&copy, true, 0, null(), null_mut())
+    };
+    Ok(job(issue, || anyhow::Ok(())))
+}
+
 #[rustfmt::skip]
-fn build_kernel(Workspace { context, device, .. }: &Workspace, which: EmptyKernel) -> Result<Kernel> {
+pub fn build_kernel(Workspace { context, device, .. }: &Workspace, name: &CStr) -> Result<Kernel> {
     let (adapter, context, backend) = (context.adapter(), context.raw(), device.backend()?);
     let (ptx, spirv) = (empty_kernel::PTX.to_bytes_with_nul(), empty_kernel::SPIRV);
     // SAFETY: the handles are live, each binary has its stated size, and the calls give references.
@@ -166,7 +195,7 @@ fn build_kernel(Workspace { context, device, .. }: &Workspace, which: EmptyKerne
             _ => Err(Error::new("the empty kernel", UR_RESULT_ERROR_UNSUPPORTED_FEATURE, "")),
         })?;
         call!(adapter, urProgramBuild(context, program.raw(), c"".as_ptr()))?;
-        let name = which.name().as_ptr();
+        let name = name.as_ptr();
         Ok(Object::create(adapter, |kernel| call!(adapter, urKernelCreate(program.raw(), name, kernel)))?)
     }
 }

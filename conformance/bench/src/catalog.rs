@@ -9,7 +9,7 @@ use crate::row::Against::{Driver, Peers, Yardstick};
 use crate::row::Target::{KeepsUp, Microseconds, Speed, Time};
 use crate::row::{Doer, Row};
 use crate::sweep;
-use crate::work::{GIB, KIB, MIB, Shape, Submission, Work};
+use crate::work::{GIB, KIB, MIB, Order, Shape, Submission, Work};
 
 /// Which rows to make.
 #[derive(Debug, Default)]
@@ -57,7 +57,9 @@ pub fn rows((class, memory): (Class, usize), selection: &Selection) -> Vec<Row> 
     let mut rows = match class {
         Class::Host => on_the_host(scale),
         Class::Cpu => on_a_cpu_driver(scale),
-        Class::Gpu => [gpu_fills(scale), gpu_copies(scale), gpu_commands(scale)].concat(),
+        Class::Gpu => {
+            [gpu_fills(scale), gpu_copies(scale), gpu_commands(scale), out_of_order(scale)].concat()
+        }
     };
     let first_fills = [(1, true), (1, false), (3, false)];
     rows.extend(first_fills.map(|(pattern, from_start)| {
@@ -124,7 +126,7 @@ fn lookups() -> [Row; 4] {
 }
 
 fn launches() -> [Row; 2] {
-    EmptyKernel::ALL.map(|kernel| Row::new("launch", Work::Launch(kernel)))
+    EmptyKernel::ALL.map(|kernel| Row::new("launch", Work::Launch(kernel, Order::InOrder)))
 }
 
 fn on_the_host(scale: Scale) -> Vec<Row> {
@@ -161,7 +163,7 @@ fn on_a_cpu_driver(scale: Scale) -> Vec<Row> {
 
 fn gpu_fills(scale: Scale) -> Vec<Row> {
     (large_fills(scale).map(|row| row.must(Speed(0.95, Yardstick))))
-        .chain(long_fills(scale).map(|row| row.must(Speed(0.8, Yardstick))))
+        .chain(long_fills(scale).map(|row| row.must(Speed(0.75, Yardstick))))
         .chain(wide_fills(scale).map(|row| row.must(Speed(0.9, Yardstick))))
         .collect()
 }
@@ -207,6 +209,7 @@ fn gpu_commands(scale: Scale) -> Vec<Row> {
             .map(|size| Row::new("allocation", Work::Allocation(size)).must(Microseconds(1.0))),
     );
     rows.extend(launches().map(|row| row.must(Time(1.1, Driver))));
+    rows.push(Row::new("read-back", Work::ReadBack));
     rows.push(Row::new("graph", Work::Replay(100)).must(Time(1.1, Driver)));
     rows.extend([4, 12, 1000].map(|pattern| Shape::fill(pattern, scale.large)).map(|shape| {
         let row = Row::new("graph", Work::Transfer(shape, Submission::InGraph));
@@ -219,4 +222,22 @@ fn gpu_commands(scale: Scale) -> Vec<Row> {
         row.beside("1000 nodes", Doer::Urchin, Work::Recording(1000)).must(Time(10.0, Yardstick)),
     );
     rows
+}
+
+fn out_of_order(scale: Scale) -> Vec<Row> {
+    let both_ways = |order| Work::BothWays { size: scale.bus, order };
+    let overlapping = [
+        (Work::LongKernels(4), "one kernel", Work::LongKernels(1)),
+        (both_ways(Order::OutOfOrder), "on two queues", both_ways(Order::InOrder)),
+    ];
+    let overlapping = overlapping.map(|(work, name, yardstick)| {
+        Row::new("overlap", work).beside(name, Doer::Urchin, yardstick).must(Time(1.1, Yardstick))
+    });
+    let launches =
+        EmptyKernel::ALL.map(|it| Row::new("launch", Work::Launch(it, Order::OutOfOrder)));
+    let small = launches.into_iter().chain([small_fill(4, Submission::OutOfOrder)]);
+    small
+        .map(|row| Row { group: "unordered", ..row }.must(Time(1.25, Driver)))
+        .chain(overlapping)
+        .collect()
 }

@@ -1,4 +1,4 @@
-//! Kernels that do nothing, in the forms that need no compiler.
+//! Kernels that do nothing, at once or for a while, in the forms that need no compiler.
 
 use std::ffi::CStr;
 
@@ -29,6 +29,19 @@ ret;
 }
 .visible .entry takes_4(.param .u64 dst, .param .u64 src, .param .u64 length, .param .u32 step)
 {
+ret;
+}
+.visible .entry lasts(.param .u64 nanoseconds)
+{
+.reg .u64 now, end;
+.reg .pred goes_on;
+ld.param.u64 end, [nanoseconds];
+mov.u64 now, %globaltimer;
+add.u64 end, end, now;
+again:
+mov.u64 now, %globaltimer;
+setp.lt.u64 goes_on, now, end;
+@goes_on bra again;
 ret;
 }
 ";

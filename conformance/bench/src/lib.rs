@@ -8,6 +8,7 @@ mod catalog;
 mod driver;
 mod empty_kernel;
 mod measure;
+mod overlap;
 mod plot;
 mod process;
 mod report;

@@ -166,7 +166,7 @@ impl Bench {
 
     /// Where a driver's queue and kernel lie is worth 2% of a launch, so several take turns.
     fn prepare<'a>(&'a self, entry: &Entry<'a>) -> Result<Option<Job<'a>>> {
-        if !matches!(entry.work, Work::Launch(_)) {
+        if !matches!(entry.work, Work::Launch(..)) {
             return self.prepare_one(entry);
         }
         let lanes = (0..LAUNCH_LANES).map(|_| self.prepare_one(entry));

@@ -21,7 +21,17 @@ pub enum Work {
         used: usize,
         live: usize,
     },
-    Launch(EmptyKernel),
+    Launch(EmptyKernel, Order),
+    /// A launch, then a blocking copy of 4 bytes to pageable memory.
+    ReadBack,
+    /// This many kernels of 10 ms that nothing orders, on one out-of-order queue.
+    LongKernels(usize),
+    /// A pinned upload and a download of `size` bytes each, on one out-of-order queue or on two
+    /// in-order ones.
+    BothWays {
+        size: usize,
+        order: Order,
+    },
     /// A replay of a chain of this many nodes: [`Shape::GRAPH_NODE`] and an empty kernel in turns.
     Replay(usize),
     /// Recording, finalizing and releasing such a chain.
@@ -41,6 +51,14 @@ pub enum Submission {
     Plain,
     WithEvent,
     InGraph,
+    /// With no event, on an out-of-order queue.
+    OutOfOrder,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Order {
+    InOrder,
+    OutOfOrder,
 }
 
 /// A fill or a copy. One of a single row goes through the linear call.
@@ -158,7 +176,9 @@ impl Work {
     pub fn is_batched(&self) -> bool {
         match self {
             Self::Transfer(shape, _) => shape.end(shape.dst) < 16 * MIB,
-            Self::Allocation(_) | Self::Lookup { .. } | Self::Launch(_) | Self::Replay(_) => true,
+            Self::Allocation(_) | Self::Lookup { .. } | Self::Launch(..) | Self::Replay(_) => true,
+            Self::ReadBack => true,
+            Self::LongKernels(_) | Self::BothWays { .. } => false,
             Self::Recording(_) | Self::FirstFill { .. } | Self::Stencil(_) => false,
         }
     }
@@ -212,12 +232,25 @@ impl fmt::Display for Work {
             Self::Transfer(shape, Submission::Plain) => write!(f, "{shape}"),
             Self::Transfer(shape, Submission::WithEvent) => write!(f, "{shape}, with an event"),
             Self::Transfer(shape, Submission::InGraph) => write!(f, "{shape}, in a graph"),
+            Self::Transfer(shape, Submission::OutOfOrder) => write!(f, "{shape}, out of order"),
             Self::Lookup { used, live } => {
                 write!(f, "find each of {used} among {live} allocations")
             }
             Self::Allocation(size) => write!(f, "allocate and free {}", Size(size)),
-            Self::Launch(EmptyKernel::Bare) => write!(f, "launch an empty kernel"),
-            Self::Launch(EmptyKernel::WithArguments) => write!(f, "launch one with 4 arguments"),
+            Self::Launch(kernel, order) => {
+                let which = match kernel {
+                    EmptyKernel::Bare => "an empty kernel",
+                    EmptyKernel::WithArguments => "one with 4 arguments",
+                };
+                let how = if order == Order::OutOfOrder { ", out of order" } else { "" };
+                write!(f, "launch {which}{how}")
+            }
+            Self::ReadBack => write!(f, "launch, then read 4 B back to pageable"),
+            Self::LongKernels(count) => write!(f, "{count} kernels of 10 ms, out of order"),
+            Self::BothWays { size, order } => {
+                let queues = if order == Order::OutOfOrder { "out of order" } else { "two queues" };
+                write!(f, "pinned upload beside download, {}, {queues}", Size(size))
+            }
             Self::Replay(nodes) => write!(f, "replay {nodes} nodes"),
             Self::Recording(nodes) => write!(f, "build, finalize and release {nodes} nodes"),
             Self::FirstFill { pattern, size, from_start } => {

@@ -5,10 +5,11 @@ use std::collections::HashMap;
 use std::{ptr, slice};
 
 use anyhow::Result;
+use urchin_client::abi::UR_QUEUE_FLAG_OUT_OF_ORDER_EXEC_MODE_ENABLE;
 use urchin_client::{Allocation, Context, Device, Kind, Queue, Transfer};
 
 use crate::verify::{self, Cycle, Expectation};
-use crate::work::{Content, MIB, Shape};
+use crate::work::{Content, MIB, Order, Shape};
 
 const PAGE: usize = 4096;
 /// How much is written or read back at a time.
@@ -34,6 +35,14 @@ impl Workspace {
         let context = device.context()?;
         let queue = context.queue(&device, 0)?;
         Ok(Self { areas: RefCell::default(), queue, context, device })
+    }
+
+    pub fn new_queue(&self, order: Order) -> Result<Queue> {
+        let flags = match order {
+            Order::InOrder => 0,
+            Order::OutOfOrder => UR_QUEUE_FLAG_OUT_OF_ORDER_EXEC_MODE_ENABLE,
+        };
+        Ok(self.context.queue(&self.device, flags)?)
     }
 
     /// Makes room for a shape. That may move the memory of shapes placed before.

@@ -31,7 +31,8 @@ fn every_row_of_cuda_and_of_the_host_is_timed_and_judged() {
     for target in [Target::Host, Target::SimCuda] {
         for row in rows(&mut bench(target, &["--sweep"])) {
             assert!(is_timed(&row, "Urchin") && !row.to_string().contains("failed"), "{row}");
-            let has_target = ["fill", "copy", "pinned", "pageable", "launch", "allocation"];
+            let has_target =
+                ["fill", "copy", "pinned", "pageable", "launch", "allocation", "overlap"];
             let is_judged = !row["verdicts"].as_array().unwrap().is_empty();
             assert!(is_judged || !has_target.iter().any(|group| row["group"] == *group), "{row}");
         }

@@ -10,7 +10,7 @@ use urchin_client::{Kind, Transfer};
 
 use super::{Call, Driver, check, library, takes, word};
 use crate::empty_kernel::{self, EmptyKernel};
-use crate::work::Work;
+use crate::work::{Order, Work};
 
 /// A `CUDA_MEMCPY2D`: the source, the destination, the width and the height.
 #[repr(C)]
@@ -181,7 +181,7 @@ impl Driver for Cuda {
                     }
                 })
             }
-            (&Work::Launch(which), _) => {
+            (&Work::Launch(which, _), _) => {
                 let launch = function!(library, cuLaunchKernel(
                     usize, u32, u32, u32, u32, u32, u32, u32, usize, *const &Cell<u64>, *mut usize));
                 let (kernel, module) = self.load_kernel(which)?;
@@ -192,6 +192,21 @@ impl Driver for Cuda {
                     let arguments = values.each_ref();
                     let arguments = if which == EmptyKernel::Bare { null() } else { arguments.as_ptr() };
                     launch(kernel, 1, 1, 1, 1, 1, 1, 0, stream, arguments, null_mut())
+                })
+            }
+            (Work::ReadBack, _) => {
+                let Some(launch) = self.other(&Work::Launch(EmptyKernel::Bare, Order::InOrder), None)? else {
+                    return Ok(None);
+                };
+                let allocate = function!(library, cuMemAlloc_v2(*mut usize, usize));
+                let copy = function!(library, cuMemcpyDtoHAsync_v2(*mut u32, usize, usize, usize));
+                // SAFETY: the output is writable.
+                let memory = output(|address| unsafe { allocate(address, 4) })?;
+                let memory = Owned(memory, function!(library, cuMemFree_v2(usize)));
+                let (wait, value) = (self.finish()?, Box::new(Cell::new(0)));
+                raw!({
+                    let device = &memory;
+                    launch() | copy(value.as_ptr(), device.0, 4, stream) | wait()
                 })
             }
             (&(Work::Replay(nodes) | Work::Recording(nodes)), Some(Transfer::Fill { dst, pattern, size })) => {

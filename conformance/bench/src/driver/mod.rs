@@ -79,7 +79,7 @@ pub fn prepare(urchin: &Workspace, work: &Work) -> Result<Option<Job<'static>>> 
     let queue = context.queue(&urchin.device, 0)?;
     let driver = open(&queue, &urchin.device)?;
     let call = match (work, transfer) {
-        (Work::Transfer(shape, Submission::Plain), Some(transfer)) => {
+        (Work::Transfer(shape, Submission::Plain | Submission::OutOfOrder), Some(transfer)) => {
             let from = if let Content::Copied(src) = shape.content { src } else { shape.dst };
             driver.transfer(transfer, [shape.dst.kind, from.kind])?
         }
