@@ -16,7 +16,7 @@ use crate::core::event::Event;
 use crate::core::handle::{Borrowed, Handle};
 use crate::core::queue::Queue;
 use crate::core::submission::Submission;
-use crate::schedule::{Command, Dependencies, Nothing, Order, Request, Span, Tracking};
+use crate::schedule::{Command, Dependencies, Nothing, Request, Span};
 
 pub trait Destination: Sized {
     fn context(&self) -> &Arc<Context>;
@@ -117,10 +117,8 @@ impl Destination for Enqueue<'_> {
         let is_plain =
             self.waits.is_empty() && self.event.is_null() && !self.blocking && uses.is_empty();
         if is_plain {
-            // With these constants, most of the inlined submission falls away.
-            let order = Order::new(Dependencies::new(), Tracking::Untracked);
             // SAFETY: the caller's promise is the same.
-            return unsafe { self.queue.scheduler.submit(request, order) }.map(drop);
+            return unsafe { self.queue.scheduler.submit_plain(request) };
         }
         // SAFETY: the caller's promise is the same.
         self.with(kind, uses, |queue, order| unsafe { order.submit(queue, request) })

@@ -129,7 +129,7 @@ impl Backlog {
 
     fn insert(&mut self, ticket: u64, entry: Entry) {
         match &entry.traits.reach {
-            Reach::Ranges(ranges) => ranges.iter().for_each(|range| self.footprint.add(range)),
+            Reach::Ranges(ranges) => self.footprint.add_both(ranges),
             Reach::HostMemory | Reach::Anything => self.unbounded += 1,
             Reach::Nothing => {}
         }

@@ -26,8 +26,9 @@ impl StreamSource {
 }
 
 /// Whether a command's end is to be marked in its stream.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Tracking {
+    #[default]
     Untracked,
     Tracked,
     Timed,
@@ -63,8 +64,13 @@ impl Lane {
     }
 
     #[inline]
+    pub fn completed(&self) -> u64 {
+        self.completed.load(Acquire)
+    }
+
+    #[inline]
     pub fn has_passed(&self, number: u64) -> bool {
-        self.completed.load(Acquire) >= number
+        self.completed() >= number
     }
 
     pub fn pass(&self, number: u64) {

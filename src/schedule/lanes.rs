@@ -5,8 +5,9 @@ use std::ops::{Index, IndexMut};
 use std::sync::{Arc, Weak};
 
 use urchin_hal::limits::Processor;
-use urchin_transfer::plan::StreamState;
+use urchin_transfer::plan::{Runs, StreamState};
 
+use super::command::{Request, Target};
 use super::completion::{Completion, Dependencies, Issued, Origin};
 use super::lane::{Lane, Marks};
 use super::reach::{Footprint, Reach};
@@ -40,6 +41,8 @@ pub(super) struct LaneState {
     pub claimant: Option<Arc<Completion>>,
     /// The application has the stream, and may have work of its own in it.
     pub is_exposed: bool,
+    /// The value of [`Lanes::choices`] when it was last chosen for want of an idle lane.
+    chosen_at: u64,
     /// On the host backend, a command that has been issued is done.
     is_synchronous: bool,
     pub lane: Arc<Lane>,
@@ -73,6 +76,7 @@ impl LaneState {
             last_awaited: Weak::new(),
             claimant: None,
             is_exposed: false,
+            chosen_at: 0,
             is_synchronous: lane.source.executor.limits().processor == Processor::Host,
             lane,
         }
@@ -95,7 +99,18 @@ impl LaneState {
     }
 
     #[inline(always)]
-    pub fn stream_state(&self, has_waits: bool) -> StreamState {
+    pub fn target(&self) -> Target<'_> {
+        self.lane.target(self.is_exposed)
+    }
+
+    /// `has_waits`: the stream will first be told to wait for other streams.
+    #[inline(always)]
+    pub fn plan<R: Request>(&self, request: &R, has_waits: bool) -> (R::Plan, Runs) {
+        request.plan(self.target(), self.stream_state(has_waits))
+    }
+
+    #[inline(always)]
+    fn stream_state(&self, has_waits: bool) -> StreamState {
         if self.is_exposed {
             StreamState::Exposed
         } else if has_waits || !self.lane.has_passed(self.last_opaque) {
@@ -135,7 +150,7 @@ impl LaneState {
             return self.issued;
         }
         match reach {
-            Reach::Ranges(ranges) => ranges.iter().for_each(|range| self.footprint.add(range)),
+            Reach::Ranges(ranges) => self.footprint.add_both(ranges),
             Reach::Anything => self.last_unbounded = self.issued,
             Reach::Nothing | Reach::HostMemory => {}
         }
@@ -194,13 +209,13 @@ pub(super) struct Lanes {
     all: Vec<LaneState>,
     /// Whether commands may go to other lanes than the first.
     may_spread: bool,
-    /// Where the last search for a busy lane ended.
-    turn: usize,
+    /// How often no lane was idle.
+    choices: u64,
 }
 
 impl Lanes {
     pub fn new(first: Arc<Lane>, may_spread: bool) -> Self {
-        Self { all: vec![LaneState::new(first)], may_spread, turn: 0 }
+        Self { all: vec![LaneState::new(first)], may_spread, choices: 0 }
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &LaneState> {
@@ -235,27 +250,35 @@ impl Lanes {
     }
 
     fn choose_among_several(&mut self, waits: &[Arc<Completion>]) -> Option<usize> {
-        let unclaimed = || self.all.iter().enumerate().filter(|(_, lane)| lane.claimant.is_none());
         // A chain stays on its stream, where it needs no waits.
-        let continued = waits.iter().filter_map(|wait| wait.place()).find_map(|(lane, number)| {
-            unclaimed().find(|(_, own)| std::ptr::eq(&*own.lane, lane) && own.issued == number)
-        });
-        if let Some((index, _)) = continued.or_else(|| unclaimed().find(|(_, l)| l.is_known_idle()))
-        {
-            return Some(index);
-        }
-        if unclaimed().count() < SHARED_LANES && self.grow() {
-            return Some(self.all.len() - 1);
+        for (lane, number) in waits.iter().filter_map(|wait| wait.place()) {
+            let is_last = |own: &LaneState| std::ptr::eq(&*own.lane, lane) && own.issued == number;
+            if let Some(index) =
+                self.all.iter().position(|own| is_last(own) && own.claimant.is_none())
+            {
+                return Some(index);
+            }
         }
         // Fills and copies end by themselves, so it is better to queue behind those than a kernel.
-        let in_turn = (self.turn + 1..self.all.len()).chain(0..=self.turn);
-        let mut free = in_turn.filter(|&index| self.all[index].claimant.is_none());
-        let is_bounded = |&index: &usize| {
-            let lane = &self.all[index];
-            !lane.may_run_kernels() && lane.lane.has_passed(lane.last_opaque)
-        };
-        self.turn = free.clone().find(is_bounded).or_else(|| free.next())?;
-        Some(self.turn)
+        // Among equals, the lane that was chosen longest ago is best.
+        let (mut unclaimed, mut best) = (0, None);
+        for (index, own) in self.all.iter().enumerate().filter(|(_, own)| own.claimant.is_none()) {
+            let completed = own.lane.completed();
+            if completed >= own.issued {
+                return Some(index);
+            }
+            let may_last = completed < own.last_unbounded.max(own.last_opaque);
+            let rank = u64::from(may_last) << 63 | own.chosen_at;
+            unclaimed += 1;
+            if best.is_none_or(|(_, best)| rank < best) {
+                best = Some((index, rank));
+            }
+        }
+        let index =
+            if unclaimed < SHARED_LANES && self.grow() { self.all.len() - 1 } else { best?.0 };
+        self.choices += 1;
+        self.all[index].chosen_at = self.choices;
+        Some(index)
     }
 
     #[cold]

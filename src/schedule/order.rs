@@ -10,6 +10,7 @@ use super::lane::Tracking;
 use super::scheduler::State;
 
 /// How a command is to be submitted.
+#[derive(Default)]
 pub struct Order {
     pub waits: Dependencies,
     pub tracking: Tracking,
@@ -80,6 +81,11 @@ pub(super) struct Joins {
 }
 
 impl Joins {
+    #[inline]
+    pub fn has_barrier(&self) -> bool {
+        self.barrier.is_some()
+    }
+
     pub fn note(&mut self, span: Span, completion: &Arc<Completion>, next_ticket: u64) {
         if span.precedes_all_later {
             self.barrier = Some(Arc::clone(completion));
@@ -97,7 +103,7 @@ impl State {
         if span.follows_all_earlier {
             self.add_all_earlier(&mut waits.all);
         }
-        if self.joins.barrier.is_some() {
+        if self.joins.has_barrier() {
             self.joins.barrier.take_if(|barrier| barrier.known_outcome().is_some());
             waits.all.extend(self.joins.barrier.clone());
         }

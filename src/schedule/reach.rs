@@ -50,8 +50,16 @@ impl Footprint {
         self.0.clear();
     }
 
-    #[inline]
-    pub fn add(&mut self, range: &Range<usize>) {
+    #[inline(always)]
+    pub fn add_both(&mut self, [first, second]: &[Range<usize>; 2]) {
+        self.add(first);
+        if second != first {
+            self.add(second);
+        }
+    }
+
+    #[inline(always)]
+    fn add(&mut self, range: &Range<usize>) {
         if !self.0.iter().any(|own| own.start <= range.start && range.end <= own.end) {
             self.grow(range);
         }

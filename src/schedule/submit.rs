@@ -18,6 +18,7 @@ use super::scheduler::{CHECKPOINT, Locked, Scheduler};
 pub type Submitted = Result<Option<Arc<Completion>>>;
 
 /// An [`Order`], with the waits that the queue adds to it.
+#[derive(Default)]
 pub(super) struct Placement {
     pub waits: Waits,
     pub tracking: Tracking,
@@ -31,38 +32,92 @@ impl Scheduler {
     /// # Safety
     /// The memory that it names is allocated now, and is only ever freed through a reaper or after
     /// the command has ended.
-    #[inline(always)]
+    #[inline(never)]
     pub unsafe fn submit(self: &Arc<Self>, request: &impl Request, order: Order) -> Submitted {
         let mut placement = self.placement(order)?;
         let mut state = self.state.lock();
-        let mut planned = None;
-        if let Some(index) = self.lane_for_now(&mut state, &mut placement) {
+        let planned = self.lane_for_now(&mut state, &mut placement).map(|index| {
             let lane = &state.lanes[index];
-            let has_waits = placement.waits.all.iter().any(|wait| lane.lacks(wait));
-            let target = lane.lane.target(lane.is_exposed);
-            let (plan, runs) = request.plan(target, lane.stream_state(has_waits));
+            (index, lane.plan(request, placement.waits.all.iter().any(|wait| lane.lacks(wait))))
+        });
+        // SAFETY: the caller's promise is the same.
+        unsafe { self.carry_out(state, request, planned, placement) }
+    }
+
+    /// The same for a request with no wait list and no event, where a tenth of a microsecond shows
+    /// beside the driver's call.
+    ///
+    /// # Safety
+    /// As for [`Self::submit`].
+    #[inline(always)]
+    pub unsafe fn submit_plain(self: &Arc<Self>, request: &impl Request) -> Result<()> {
+        let mut state = self.state.lock();
+        let is_held =
+            if self.is_in_order { !state.backlog.is_empty() } else { state.joins.has_barrier() };
+        let Some(index) = (!is_held).then(|| state.lanes.choose(&[])).flatten() else {
+            drop(state);
             // SAFETY: the caller's promise is the same.
-            let issue = |target: Target<'_>| unsafe { request.issue(&plan, target) };
+            return unsafe { self.submit(request, Order::default()) }.map(drop);
+        };
+        let (plan, runs) = state.lanes[index].plan(request, false);
+        if !matches!(runs, Runs::OnCpu | Runs::OnDevice) {
+            let planned = Some((index, (plan, runs)));
+            // SAFETY: the caller's promise is the same.
+            return unsafe { self.carry_out(state, request, planned, Placement::default()) }
+                .map(drop);
+        }
+        // SAFETY: the caller's promise is the same.
+        let progress = unsafe { request.issue(&plan, state.lanes[index].target()) };
+        if runs == Runs::OnDevice {
+            self.list_as_busy(&mut state);
+            if state.lanes[index].count(&request.reach(), false, false).is_multiple_of(CHECKPOINT) {
+                self.hold(&mut state, index, None, Default::default());
+            }
+        }
+        progress.map(drop)
+    }
+
+    /// Runs a request where its plan says. With no lane and plan, it is held up.
+    ///
+    /// # Safety
+    /// As for [`Self::submit`].
+    #[inline(never)]
+    unsafe fn carry_out<R: Request>(
+        self: &Arc<Self>,
+        state: Locked<'_>,
+        request: &R,
+        planned: Option<(usize, (R::Plan, Runs))>,
+        placement: Placement,
+    ) -> Submitted {
+        if let Some((index, (plan, runs))) = &planned {
+            // SAFETY: the caller's promise is the same.
+            let issue = |target: Target<'_>| unsafe { request.issue(plan, target) };
             match runs {
                 // Its end needs no marker of the driver's, which would cost far more than the work.
                 Runs::OnCpu if placement.tracking != Tracking::Timed => {
-                    issue(target)?;
+                    issue(state.lanes[*index].target())?;
                     return Ok((placement.tracking == Tracking::Tracked).then(Completion::done));
                 }
                 Runs::OnCpu | Runs::OnDevice => {
-                    let reach = request.reach();
-                    return self.issue_now(state, index, placement, &reach, None, issue);
+                    return self.issue_now(
+                        state,
+                        *index,
+                        &placement,
+                        &request.reach(),
+                        None,
+                        &issue,
+                    );
                 }
                 Runs::InCall => {
                     let traits = Traits::of_transfer_in_call(request.reach());
-                    return self.run_in_call(state, Some(index), placement, traits, &issue);
+                    return self.run_in_call(state, Some(*index), placement, traits, &issue);
                 }
-                Runs::Prepared => planned = Some(plan),
+                Runs::Prepared => {}
             }
         }
         let executor = Arc::clone(&state.lanes[0].lane.source.executor);
         drop(state);
-        let command = request.to_command(planned, &executor)?;
+        let command = request.to_command(planned.map(|(_, (plan, _))| plan), &executor)?;
         // SAFETY: the caller's promise is the same.
         unsafe { self.submit_command(command, placement) }
     }
@@ -128,10 +183,10 @@ impl Scheduler {
             return self.issue_now(
                 state,
                 index,
-                placement,
+                &placement,
                 &command.reach(),
                 Some(&command),
-                issue,
+                &issue,
             );
         }
         // SAFETY: the caller's promise is the same.
@@ -139,45 +194,16 @@ impl Scheduler {
     }
 
     /// Issues a command under the lock, on a lane that can take all its waits.
-    #[inline(always)]
     fn issue_now(
         self: &Arc<Self>,
         mut state: Locked<'_>,
         index: usize,
-        placement: Placement,
+        placement: &Placement,
         reach: &Reach,
         command: Option<&Arc<dyn Command>>,
-        issue: impl FnOnce(Target<'_>) -> Result<Progress>,
+        issue: &dyn Fn(Target<'_>) -> Result<Progress>,
     ) -> Submitted {
         self.list_as_busy(&mut state);
-        let lane = &mut state.lanes[index];
-        let is_plain = placement.waits.all.is_empty() && placement.tracking == Tracking::Untracked;
-        if !is_plain || command.is_some() {
-            let mut issue = Some(issue);
-            let mut once =
-                |target: Target<'_>| issue.take().map_or(Ok(Progress::Issued), |f| f(target));
-            return self.issue_with_markers(state, index, placement, reach, command, &mut once);
-        }
-        let progress = issue(lane.lane.target(lane.is_exposed));
-        if lane
-            .count(reach, false, matches!(progress, Ok(Progress::Done)))
-            .is_multiple_of(CHECKPOINT)
-        {
-            self.hold(&mut state, index, None, Default::default());
-        }
-        progress.map(|_| None)
-    }
-
-    #[inline(never)]
-    fn issue_with_markers(
-        &self,
-        mut state: Locked<'_>,
-        index: usize,
-        placement: Placement,
-        reach: &Reach,
-        command: Option<&Arc<dyn Command>>,
-        issue: &mut dyn FnMut(Target<'_>) -> Result<Progress>,
-    ) -> Submitted {
         let lane = &mut state.lanes[index];
         let mut waits = Dependencies::new();
         placement
@@ -197,7 +223,7 @@ impl Scheduler {
         let stream = &*lane.lane;
         let marks =
             stream.begin(waits.iter().map(|wait| wait.marker()), tracking).and_then(|start| {
-                let progress = issue(stream.target(lane.is_exposed))?;
+                let progress = issue(lane.target())?;
                 is_done = matches!(progress, Progress::Done) && tracking != Tracking::Timed;
                 let end = (tracking != Tracking::Untracked).then(|| stream.end(progress, tracking));
                 Ok(end.transpose()?.map(|end| Marks { start, end }))
@@ -221,8 +247,6 @@ impl Scheduler {
             let memory = memory.map(|command| Arc::clone(command) as _);
             self.hold(&mut state, index, end.cloned(), ((memory, waits), bytes));
         }
-        // Dropping a wait can end another queue's stream, which is no work for under this lock.
-        drop(state);
         submitted
     }
 }
