@@ -27,7 +27,7 @@ pub struct Budget(u64);
 
 impl Default for Budget {
     fn default() -> Self {
-        Self(limits::INITIALIZED_BYTES)
+        Self(limits::CONSTANT_PARTS)
     }
 }
 
@@ -168,6 +168,7 @@ impl Unit {
         ensure!(actual.size == ty.size, Invalid, "constant %{id} has the wrong type");
         match constant {
             Constant::Bits(0) => Ok(()),
+            _ if ty.size == 0 => Ok(()),
             // Each part's type nests less deeply than `ty`, which bounds the recursion.
             Constant::Composite(parts) => (0..).zip(parts).try_for_each(|(index, &part)| {
                 let (part_type, inner) = self.nested_part(ty, &[index])?;

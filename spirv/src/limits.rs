@@ -10,6 +10,8 @@ pub const INSTRUCTIONS: usize = 1 << 21;
 pub const OBJECT_BYTES: u64 = 1 << 40;
 /// The bytes of a program's globals that have an initializer other than zero.
 pub const INITIALIZED_BYTES: u64 = 64 << 20;
+/// The scalars and composites in those initializers, and in one kernel's constants.
+pub const CONSTANT_PARTS: u64 = 1 << 24;
 /// How deeply types nest, and loops.
 pub const NESTING: u32 = 255;
 /// The bytes of C++ for one kernel.

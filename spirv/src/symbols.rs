@@ -29,6 +29,9 @@ impl Symbols {
         for (position, unit) in units.iter().enumerate() {
             for &id in unit.index.functions.keys().chain(&unit.variable_ids) {
                 let Some((name, kind)) = &unit.decorations(id).linkage else { continue };
+                // llvm-spirv exports its own helper functions from each module that uses them.
+                let is_helper = name.starts_with("spirv.llvm_") && *kind == LinkageType::Export;
+                let kind = if is_helper { &LinkageType::LinkOnceODR } else { kind };
                 match (definitions.get(name), kind) {
                     (_, LinkageType::Import) | (Some(_), LinkageType::LinkOnceODR) => {}
                     (Some((_, LinkageType::Export)), _) => bail!(Link, "{name:?} is defined twice"),

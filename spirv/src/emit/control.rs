@@ -1,5 +1,6 @@
 //! Blocks, branches, phis and calls.
 
+use std::cell::LazyCell;
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use spirv::{LoopControl, Op};
@@ -9,6 +10,7 @@ use super::convergence::Stops;
 use super::flow::{self, Block};
 use super::function::Writer;
 use super::put;
+use super::uniformity::Uniformity;
 use crate::Result;
 use crate::error::bail;
 use crate::instruction::{Id, Instruction, number};
@@ -30,15 +32,11 @@ impl Writer<'_, '_> {
         let blocks = flow::blocks(self.unit.index.body(self.symbol.id))?;
         let wide = self.wide_selectors();
         let blocks = flow::order(blocks, |last| targets(last, &wide))?;
-        let (calls, unit) = (self.calls, self.symbol.unit);
-        let needs_lanes = |block: &Block<'_>| {
-            block.instructions.iter().any(|&each| calls.needs_lanes(unit, each))
-        };
         let mut layout = Layout {
             labels: blocks.iter().map(|block| block.label).collect(),
             positions: blocks.iter().map(|block| block.label).zip(0..).collect(),
             moves: self.declare_phis(&blocks)?,
-            stops: Stops::new(&blocks, needs_lanes),
+            stops: self.stops(&blocks),
             open_loops: Vec::new(),
         };
         if !layout.stops.is_empty() {
@@ -50,7 +48,7 @@ impl Writer<'_, '_> {
             put!(self.body, "b{position}:;");
             // A pragma needs a real loop to apply to.
             if let (Some(count), Some(end)) = (unrolling.get(&position), block.loop_end)
-                && !layout.stops.has_own(position)
+                && !layout.stops.is_stopped_loop(position)
             {
                 put!(self.body, "UNROLL({count}) for (;;) {{");
                 layout.open_loops.push((position, end));
@@ -68,6 +66,15 @@ impl Writer<'_, '_> {
         let value = if result.kind == Kind::Void { "" } else { " result" };
         put!(self.body, "b{}: return{value};", blocks.len());
         Ok(())
+    }
+
+    fn stops(&self, blocks: &[Block<'_>]) -> Stops {
+        let needs_lanes = |&each| self.calls.needs_lanes(self.symbol.unit, each);
+        let has_vote = |&position: &usize| blocks[position].instructions.iter().any(needs_lanes);
+        let votes: Vec<usize> = (0..blocks.len()).filter(has_vote).collect();
+        let kernel = (self.symbol == self.kernel.kernel).then_some(self.symbol.id);
+        let uniformity = LazyCell::new(|| Uniformity::new(self.unit, blocks, kernel));
+        Stops::new(blocks, &votes, |header, end| uniformity.is_in_step(header, end))
     }
 
     /// The selectors of switches whose cases have two words. They are needed before any value is

@@ -12,6 +12,7 @@
 //! 4. A lane leaves the chain of stops at the last stop before its target.
 //!
 //! Code between two stops keeps its plain jumps, and a function with no such operation has no stop.
+//! A loop that the lanes go through in step counts as one block.
 
 use std::ops::Range;
 
@@ -34,28 +35,44 @@ pub struct Stops {
     stops: Vec<(usize, Role)>,
     /// Whether any jump reaches the block through a stop.
     is_deferred: Vec<bool>,
+    /// Whether the block is the header of a loop that has stops.
+    is_stopped_loop: Vec<bool>,
 }
 
 impl Stops {
-    pub fn new(blocks: &[Block<'_>], needs_lanes: impl Fn(&Block<'_>) -> bool) -> Self {
-        // All lanes run the first block.
-        let votes: Vec<usize> = (1..blocks.len()).filter(|&at| needs_lanes(&blocks[at])).collect();
-        let mut stops = Vec::new();
+    /// `votes` has the positions of the blocks that need the active lanes, in order.
+    pub fn new(
+        blocks: &[Block<'_>],
+        votes: &[usize],
+        is_in_step: impl Fn(usize, usize) -> bool,
+    ) -> Self {
+        let (mut stops, mut is_stopped_loop) = (Vec::new(), vec![false; blocks.len()]);
         let mut open_loops: Vec<(usize, usize)> = Vec::new();
-        for (position, block) in blocks.iter().enumerate() {
+        // All lanes run the first block.
+        let mut position = 1;
+        while let Some(block) = blocks.get(position) {
             let next_vote = votes.get(votes.partition_point(|&vote| vote < position)).copied();
-            let end = block.loop_end.filter(|&end| next_vote.is_some_and(|vote| vote <= end));
-            open_loops.extend(end.map(|end| (position, end)));
-            if next_vote == Some(position) {
-                stops.push((position, Role::Vote));
-            } else if end.is_some() {
-                stops.push((position, Role::LoopStart));
+            match block.loop_end.filter(|&end| next_vote.is_some_and(|vote| vote <= end)) {
+                Some(end) if is_in_step(position, end) => {
+                    stops.push((position, Role::Vote));
+                    position = end;
+                }
+                Some(end) => {
+                    let role =
+                        if next_vote == Some(position) { Role::Vote } else { Role::LoopStart };
+                    stops.push((position, role));
+                    open_loops.push((position, end));
+                    is_stopped_loop[position] = true;
+                }
+                None if next_vote == Some(position) => stops.push((position, Role::Vote)),
+                None => {}
             }
             while let Some((header, _)) = open_loops.pop_if(|&mut (_, end)| end == position) {
                 stops.push((position + 1, Role::LoopEnd(header)));
             }
+            position += 1;
         }
-        Self { stops, is_deferred: vec![false; blocks.len() + 1] }
+        Self { stops, is_deferred: vec![false; blocks.len() + 1], is_stopped_loop }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -68,19 +85,15 @@ impl Stops {
         first..self.stops.partition_point(|&(at, _)| at <= position)
     }
 
-    /// The stop that is a block's own, or its loop's start.
-    fn own(&self, position: usize) -> Option<usize> {
-        self.before(position).last().filter(|&stop| !matches!(self.stops[stop].1, Role::LoopEnd(_)))
-    }
-
-    pub fn has_own(&self, position: usize) -> bool {
-        self.own(position).is_some()
+    pub fn is_stopped_loop(&self, header: usize) -> bool {
+        self.is_stopped_loop[header]
     }
 
     /// The jump from one block to another, if it must pass a stop.
     pub fn jump(&mut self, from: usize, to: usize) -> Option<String> {
         let stop = self.before(from).end;
-        let passes = if to > from { self.stops.get(stop)?.0 <= to } else { self.has_own(to) };
+        let passes =
+            if to > from { self.stops.get(stop)?.0 <= to } else { self.is_stopped_loop[to] };
         self.is_deferred[to] |= passes;
         passes.then(|| format!("next = {to}; goto s{stop};"))
     }

@@ -15,6 +15,8 @@ pub struct Block<'a> {
     pub instructions: Vec<Instruction<'a>>,
     /// For a loop's header, the position of the loop's last block.
     pub loop_end: Option<usize>,
+    /// For a loop's header, whether just one edge leads into the loop.
+    pub has_one_entry: bool,
 }
 
 /// The blocks that can be reached, in order. `targets` lists where a block's last instruction goes.
@@ -45,7 +47,9 @@ pub fn order<'a>(
     ensure!(sorter.predecessors[0].is_empty(), Invalid, "a function's first block is jumped to");
     sorter.place(&reachable, 0, 0)?;
     let mut blocks: Vec<_> = blocks.into_iter().map(Some).collect();
-    let take = |(index, loop_end): (usize, _)| Some(Block { loop_end, ..blocks[index].take()? });
+    let take = |(index, loop_end, entries): (usize, _, _)| {
+        Some(Block { loop_end, has_one_entry: entries == 1, ..blocks[index].take()? })
+    };
     Ok(sorter.order.into_iter().filter_map(take).collect())
 }
 
@@ -57,7 +61,12 @@ pub fn blocks<'a>(body: impl Iterator<Item = Instruction<'a>>) -> Result<Vec<Blo
         match (instruction.op(), blocks.last_mut()) {
             (Some(Op::Label), _) => {
                 let label = instruction.word(0)?;
-                blocks.push(Block { label, instructions: Vec::new(), loop_end: None });
+                blocks.push(Block {
+                    label,
+                    instructions: Vec::new(),
+                    loop_end: None,
+                    has_one_entry: false,
+                });
                 is_open = true;
             }
             (op, Some(block)) if is_open => {
@@ -103,8 +112,8 @@ struct Sorter {
     /// The innermost component that each block has been found in.
     regions: Vec<usize>,
     region_count: usize,
-    /// Each block's index, and where its loop ends.
-    order: Vec<(usize, Option<usize>)>,
+    /// Each block's index, where its loop ends, and how many edges lead into that.
+    order: Vec<(usize, Option<usize>, usize)>,
 }
 
 impl Sorter {
@@ -123,7 +132,9 @@ impl Sorter {
         }
         for (inner, members) in (first_region..).zip(components) {
             let (header, position) = (members[0], self.order.len());
-            self.order.push((header, None));
+            let sources = members.iter().flat_map(|&member| &self.predecessors[member]);
+            let entries = sources.filter(|&&source| self.regions[source] != inner).count();
+            self.order.push((header, None, entries));
             if members.len() > 1 || self.predecessors[header].contains(&header) {
                 self.regions[header] = usize::MAX;
                 self.place(&members[1..], inner, depth + 1)?;

@@ -7,7 +7,7 @@ use spirv::{Op, OpenclStd100Op};
 use super::calls::CallGraph;
 use super::value::{Known, Lane, Value, aligned_at};
 use super::{Translation, put};
-use crate::constants::{Budget, Constant};
+use crate::constants::Constant;
 use crate::error::{bail, ensure, error};
 use crate::instruction::{Id, Instruction};
 use crate::module::InstructionSet;
@@ -272,8 +272,8 @@ impl<'t, 'a> Writer<'t, 'a> {
     fn composite_constant(&mut self, id: Id, ty: Type) -> Result<Value> {
         let value = self.declare(ty, format!("v{id}"))?;
         put!(self.head, "{value} = {{}};");
-        let unit = self.unit;
-        unit.visit_scalars((id, ty), 0, &mut Budget::default(), &mut |offset, scalar, part| {
+        let (unit, mut budget) = (self.unit, std::mem::take(&mut self.kernel.constant_parts));
+        unit.visit_scalars((id, ty), 0, &mut budget, &mut |offset, scalar, part| {
             let part = self.scalar_constant(scalar, part)?.lane(0)?;
             let statement = match ty.kind {
                 Kind::Vector(..) => format!("{value}.e[{}] = {part};", offset / scalar.size()),
@@ -289,6 +289,7 @@ impl<'t, 'a> Writer<'t, 'a> {
             put!(self.head, "{statement}");
             self.check_size()
         })?;
+        self.kernel.constant_parts = budget;
         Ok(value)
     }
 }

@@ -14,15 +14,20 @@ use crate::instruction::Instruction;
 
 /// libsycl's fallback defines this too, but only records the failure for a later kernel to fetch.
 const ASSERT: &str = "__devicelib_assert_fail";
+/// llvm-spirv gives this intrinsic a body with the wrong result. Intel's drivers go by the name.
+const CHECKED_PRODUCT: &str = "spirv.llvm_umul_with_overflow_";
 /// The operand of `OpFunctionCall` that is the first argument.
 const FIRST: usize = 3;
 
 pub fn stands_in_for(name: &str, is_defined: bool) -> bool {
-    name == ASSERT || !is_defined && name.starts_with("llvm.")
+    name == ASSERT || name.starts_with(CHECKED_PRODUCT) || !is_defined && name.starts_with("llvm.")
 }
 
 /// An intrinsic's name without `llvm.` and the types that end it, such as `.i32` or `.v4f32`.
 fn stem(name: &str) -> &str {
+    if name.starts_with(CHECKED_PRODUCT) {
+        return "umul.with.overflow";
+    }
     let is_type = |part: &str| {
         let rest = part.trim_start_matches(['i', 'f', 'v', 'p', 'b']);
         rest.starts_with(|first: char| first.is_ascii_digit())

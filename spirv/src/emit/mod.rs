@@ -34,6 +34,7 @@ mod maths;
 mod memory;
 mod prelude;
 mod printf;
+mod uniformity;
 mod value;
 
 use std::collections::HashMap;
@@ -43,6 +44,7 @@ use spirv::StorageClass;
 
 use self::calls::CallGraph;
 use self::function::Writer;
+use crate::constants::Budget;
 use crate::data::Place;
 use crate::error::{bail, ensure};
 use crate::symbols::Symbol;
@@ -87,6 +89,7 @@ struct Translation<'a> {
     text: String,
     local_memory: u64,
     private_memory: u64,
+    constant_parts: Budget,
 }
 
 pub fn kernel(program: &Program, kernel: Symbol, options: &Options) -> Result<Kernel> {
@@ -102,6 +105,7 @@ pub fn kernel(program: &Program, kernel: Symbol, options: &Options) -> Result<Ke
         text: String::new(),
         local_memory: 0,
         private_memory: 0,
+        constant_parts: Budget::default(),
     };
     for &function in calls.callees_first() {
         Writer::new(&mut translation, &calls, function).write()?;

@@ -41,11 +41,9 @@ __attribute__((noinline)) static u32 spv_storage_class(ITEM, ptr at) {
 
 __attribute__((noinline)) static void spv_trap(ITEM) { __builtin_longjmp(k.escape, 1); }
 
-FN void spv_flush() {
-  extern void *standard_output asm("stdout");
-  extern int flush(void *) asm("fflush");
-  flush(standard_output);
-}
+extern "C" void *stdout;
+extern "C" int fflush(void *);
+FN void spv_flush() { fflush(stdout); }
 
 FN void spv_fence(u32, u32 order) {
   if (order & 0x10)
@@ -130,10 +128,10 @@ FN double spv_cbrt(double x) { return __builtin_cbrtl(x); }
 template <class T> FN T spv_exp10(T x) { return __builtin_pow(10, x); }
 
 // The library's `lgamma` writes to a global variable.
+extern "C" double lgamma_r(double, int *);
 template <class T> FN T spv_lgamma(T x) {
-  extern double reentrant(double, int *) asm("lgamma_r");
   int sign;
-  return reentrant(x, &sign);
+  return lgamma_r(x, &sign);
 }
 
 #if defined(__F16C__) && defined(__FLT16_MAX__)
