@@ -42,6 +42,10 @@ pub struct Arguments {
     /// Also time this build of conformance/sycl/programs/stencil.cpp
     #[arg(long, value_name = "PROGRAM")]
     stencil: Option<PathBuf>,
+    /// Also time translated SPIR-V beside nvcc: a folder with kernel_speed and kernel_speed_nvcc,
+    /// the builds of conformance/sycl/programs/kernel_speed.cpp and .cu
+    #[arg(long, value_name = "FOLDER")]
+    kernels: Option<PathBuf>,
     /// Samples of each contender in each row
     #[arg(long, default_value_t = 21, value_parser = clap::value_parser!(u16).range(1..))]
     rounds: u16,
@@ -59,7 +63,8 @@ pub struct Arguments {
     output: Option<PathBuf>,
     /// Measure nothing, and take the results from this JSON file
     #[arg(long, value_name = "FILE", conflicts_with_all = [
-        "backend", "beside", "sweep", "every_pattern", "stencil", "rounds", "max_size", "list",
+        "backend", "beside", "sweep", "every_pattern", "stencil", "kernels", "rounds", "max_size",
+        "list",
     ])]
     from: Option<PathBuf>,
     /// The child of a row that times a new process.
@@ -125,8 +130,14 @@ impl Arguments {
             first_fill: first_fill_command,
         })?;
         let stencil = self.stencil.as_deref().map(std::path::absolute).transpose()?;
-        let selection =
-            Selection { sweep: self.sweep, every_pattern: self.every_pattern, max_size, stencil };
+        let kernels = self.kernels.as_deref().map(std::path::absolute).transpose()?;
+        let selection = Selection {
+            sweep: self.sweep,
+            every_pattern: self.every_pattern,
+            max_size,
+            stencil,
+            kernels,
+        };
         let rows = self.filter(urchin_bench::rows(bench.device()?, &selection), Row::to_string)?;
         Ok((bench, rows))
     }

@@ -8,11 +8,12 @@ use clap::ValueEnum;
 use serde::Serialize;
 use urchin_client::abi::releases::RELEASES;
 use urchin_client::own_library;
+use urchin_jit::Cache;
 
 use crate::adapter_files::{Occupant, as_adapter, occupant};
 use crate::backend::Backend;
 use crate::output::{BAD, Format, GOOD, NOTICE};
-use crate::probe::{self, Seen};
+use crate::probe::{self, Seen, Translation};
 use crate::runtime::{self, FORCE_LOAD, Runtime, SELECTOR};
 
 /// Check Urchin and the SYCL runtime, and name the fix for each problem
@@ -62,6 +63,8 @@ impl Report {
         let library = self.require(own_library().map_err(Into::into), "install Urchin again")?;
         self.ok(format!("Urchin {} is {}", env!("CARGO_PKG_VERSION"), library.display()));
         let own_devices = self.try_fills();
+        self.check_kernels(&own_devices);
+        self.check_cache();
         let runtime = self.require(choice.find(), "to get one: `pip install intel-sycl-rt`")?;
         self.ok(format!("the SYCL runtime is in {}", runtime.lib.display()));
         let releases: Vec<_> = RELEASES.iter().map(|release| release.name).collect();
@@ -80,6 +83,7 @@ impl Report {
         }
         self.check_copies(&runtime, &library);
         self.check_forced_files();
+        self.check_allow_list(&runtime, &own_devices);
         let fix = "find the adapter at fault with `UR_LOG_LOADER=level:debug`, and remove it";
         let seen = self.require(probe::runtime(&runtime), fix)?.devices;
         self.check_reach(&runtime, &seen, &own_devices);
@@ -106,12 +110,61 @@ impl Report {
                 "unset it, or choose from `urchin ls`",
             );
         } else if findings.devices.iter().all(|device| device.backend == "host") {
-            self.note(
-                "only the host backend is in use, and it runs no kernels",
-                "`urchin ls` says why",
-            );
+            self.note("only the host backend is in use", "`urchin ls` says why");
         }
         findings.devices
+    }
+
+    fn check_kernels(&mut self, devices: &[Seen]) {
+        for Seen { backend, name, translation, .. } in devices {
+            let device = format!("{backend}: {name}");
+            match translation {
+                None => {}
+                Some(Translation::Works(log)) => self.ok(format!("SPIR-V runs on {device}; {log}")),
+                Some(Translation::NoCompiler(advice)) => {
+                    self.note(format!("programs that hold only SPIR-V do not get {device}"), advice)
+                }
+                Some(Translation::NotAskedFor) => self.note(
+                    format!("programs that hold only SPIR-V do not get {device}"),
+                    "set URCHIN_SPIRV_PLATFORM=on to try it; it has never run on AMD's cards",
+                ),
+                Some(Translation::Failed(error)) => self.problem(
+                    format!("a SPIR-V kernel failed on {device}: {error}"),
+                    "name another compiler in URCHIN_NVRTC or URCHIN_CXX, or set \
+                     URCHIN_SPIRV_PLATFORM=off",
+                ),
+            }
+        }
+        if devices.iter().any(is_translating_card) {
+            self.note(
+                "SPIR-V programs pick the card, where oneMKL's BLAS, LAPACK and FFT throw: in dpnp, \
+                 `dot`, `@`, `linalg` and `fft`",
+                "run those on a CPU device, or set URCHIN_SPIRV_PLATFORM=off to hide the card",
+            );
+        }
+    }
+
+    fn check_cache(&mut self) {
+        let usable = Cache::of_user().and_then(|it| it.check_private().map_err(|e| e.to_string()));
+        if let Err(reason) = usable {
+            self.note(
+                format!("kernels are compiled anew in each run: {reason}"),
+                "correct that, or name a folder of your own in URCHIN_CACHE_DIR",
+            );
+        }
+    }
+
+    fn check_allow_list(&mut self, runtime: &Runtime, devices: &[Seen]) {
+        let Some(file) = runtime.allow_list() else { return };
+        let finding = format!(
+            "{} hides Urchin's devices from programs that hold only SPIR-V",
+            file.display()
+        );
+        let fix = format!("`{}`, or start them with `urchin run`", runtime::ALLOW_LIST_FIX);
+        match devices.iter().any(is_translating_card) {
+            true => self.problem(finding, &fix),
+            false => self.note(finding, &fix),
+        }
     }
 
     fn check_copies(&mut self, runtime: &Runtime, library: &Path) {
@@ -189,6 +242,10 @@ impl Report {
     fn problem(&mut self, finding: String, fix: &str) {
         self.checks.push(Check { status: Status::Problem, finding, fix: Some(fix.into()) });
     }
+}
+
+fn is_translating_card(device: &Seen) -> bool {
+    device.backend != "host" && matches!(device.translation, Some(Translation::Works(_)))
 }
 
 fn install_command(runtime: &Runtime) -> String {

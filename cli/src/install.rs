@@ -49,6 +49,8 @@ pub struct Uninstall {
 struct Report {
     folder: PathBuf,
     backends: Vec<Outcome>,
+    /// The file whose allow-list keeps SPIR-V programs from the cards.
+    allow_list: Option<PathBuf>,
 }
 
 #[derive(Serialize)]
@@ -90,7 +92,7 @@ pub fn install(arguments: &Install, format: Format) -> anyhow::Result<ExitCode> 
         let action = add(&folder, name, &library).with_context(|| cannot_change(&runtime))?;
         backends.push(Outcome { name, action });
     }
-    format.print(&Report { folder: runtime.lib, backends })?;
+    format.print(&Report { allow_list: runtime.allow_list(), folder: runtime.lib, backends })?;
     Ok(ExitCode::SUCCESS)
 }
 
@@ -115,7 +117,7 @@ pub fn uninstall(arguments: &Uninstall, format: Format) -> anyhow::Result<ExitCo
             backends.push(Outcome { name, action: Action::Removed });
         }
     }
-    format.print(&Report { folder: runtime.lib, backends })?;
+    format.print(&Report { allow_list: None, folder: runtime.lib, backends })?;
     Ok(ExitCode::SUCCESS)
 }
 
@@ -150,6 +152,10 @@ impl fmt::Display for Report {
                 Action::Removed => writeln!(f, "{name:12}removed {file}"),
                 Action::LeftToRuntime => writeln!(f, "{name:12}left to the runtime's own adapter"),
             }?;
+        }
+        if let Some(file) = &self.allow_list {
+            writeln!(f, "{} hides the card from programs that hold only SPIR-V.", file.display())?;
+            writeln!(f, "To let them see it: {}", runtime::ALLOW_LIST_FIX)?;
         }
         Ok(())
     }

@@ -4,6 +4,7 @@ mod adapter_files;
 mod backend;
 mod bench;
 mod bundle;
+mod cache;
 mod completions;
 mod conform;
 mod demo;
@@ -16,6 +17,7 @@ mod probe;
 mod run;
 mod runtime;
 mod size;
+mod translate;
 
 use std::process::ExitCode;
 
@@ -23,7 +25,7 @@ use clap::{Parser, Subcommand};
 
 use crate::output::Format;
 
-/// Fast fills and copies for SYCL and C hosts, on host, CUDA, HIP, Level Zero and OpenCL.
+/// Runs SYCL programs, and fast fills and copies, on CUDA, HIP, Level Zero, OpenCL and the host.
 #[derive(Parser)]
 #[command(
     name = "urchin",
@@ -52,6 +54,8 @@ enum Command {
     Demo(demo::Arguments),
     Explain(explain::Arguments),
     Run(run::Arguments),
+    Cache(cache::Arguments),
+    Translate(translate::Arguments),
     Bench(bench::Arguments),
     Conform(conform::Arguments),
     Install(install::Install),
@@ -81,6 +85,8 @@ fn dispatch(command: Command, format: Format) -> anyhow::Result<ExitCode> {
         Command::Demo(arguments) => demo::run(&arguments, format),
         Command::Explain(arguments) => explain::run(&arguments, format),
         Command::Run(arguments) => run::run(&arguments, format),
+        Command::Cache(arguments) => cache::run(&arguments, format),
+        Command::Translate(arguments) => translate::run(&arguments, format),
         Command::Bench(arguments) => bench::run(&arguments, format),
         Command::Conform(arguments) => conform::run(&arguments, format),
         Command::Install(arguments) => install::install(&arguments, format),

@@ -8,7 +8,8 @@ use std::{env, mem};
 
 use anyhow::{Context, anyhow, bail, ensure};
 use serde::{Deserialize, Serialize};
-use urchin_client::{Device, Kind, Source, Transfer, backend_name};
+use urchin_client::abi::UR_RESULT_ERROR_COMPILER_NOT_AVAILABLE;
+use urchin_client::{Argument, Device, Kind, Launch, Source, Transfer, backend_name};
 
 use crate::backend::Backend;
 use crate::runtime::{self, Runtime};
@@ -21,6 +22,9 @@ pub struct Arguments {
     /// Try a fill on each device.
     #[arg(long)]
     fill: bool,
+    /// Try a SPIR-V kernel on each device for which Urchin translates it.
+    #[arg(long)]
+    kernel: bool,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -37,11 +41,24 @@ pub struct Seen {
     /// The library that serves the device.
     pub adapter: String,
     pub fill_error: Option<String>,
+    pub translation: Option<Translation>,
 }
 
-/// Urchin's own devices, each tried with a fill.
+/// How a SPIR-V kernel did.
+#[derive(Serialize, Deserialize)]
+pub enum Translation {
+    /// With the build's log, which names the compiler.
+    Works(String),
+    /// With the message that names the package to install.
+    NoCompiler(String),
+    Failed(String),
+    /// On HIP, where it has never run, it is not tried unasked.
+    NotAskedFor,
+}
+
+/// Urchin's own devices, each tried with a fill and a kernel.
 pub fn urchin() -> anyhow::Result<Findings> {
-    ask(child()?.arg("--fill"))
+    ask(child()?.args(["--fill", "--kernel"]))
 }
 
 /// The devices that a program on this runtime would have.
@@ -95,6 +112,7 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
                 .then(|| fill(device).err())
                 .flatten()
                 .map(|error| error.to_string()),
+            translation: arguments.kernel.then(|| translation(device)).flatten(),
         })
     };
     let devices = api.devices()?.iter().map(see).collect::<Result<_, _>>()?;
@@ -128,4 +146,35 @@ fn fill(device: &Device) -> anyhow::Result<()> {
     unsafe { queue.submit(&fill) }?;
     ensure!(queue.read(&memory, 0, expected.len())? == expected, "it wrote wrong bytes");
     Ok(())
+}
+
+fn translation(device: &Device) -> Option<Translation> {
+    match backend_name(device.backend().ok()?) {
+        "hip" if env::var_os("URCHIN_SPIRV_PLATFORM").is_none() => {
+            return Some(Translation::NotAskedFor);
+        }
+        "cuda" | "hip" | "host" => {}
+        _ => return None,
+    }
+    Some(run_kernel(device).unwrap_or_else(|error| Translation::Failed(error.to_string())))
+}
+
+fn run_kernel(device: &Device) -> anyhow::Result<Translation> {
+    const SPIRV: &[u8] = include_bytes!("../../conformance/suite/kernels/kernels.spv");
+    let context = device.context()?;
+    let program = context.program_of_il(SPIRV)?;
+    match program.build() {
+        Err(error) if error.code == UR_RESULT_ERROR_COMPILER_NOT_AVAILABLE => {
+            return Ok(Translation::NoCompiler(program.build_log(device)?));
+        }
+        built => built?,
+    }
+    let (kernel, queue) = (program.kernel(c"conform_add")?, context.queue(device, 0)?);
+    let memory = context.allocate(device, Kind::Device, 400)?;
+    queue.write(&memory, 0, &[1; 400])?;
+    let arguments = [Argument::Pointer(memory.start()), Argument::Value(&[2; 4])];
+    // SAFETY: each work-item adds to one word of `memory`, which outlives the blocking read.
+    unsafe { queue.launch(&Launch::new(&kernel, &arguments, &[100]), &[]) }?;
+    ensure!(queue.read(&memory, 0, 400)? == [3; 400], "it wrote wrong bytes");
+    Ok(Translation::Works(program.build_log(device)?))
 }

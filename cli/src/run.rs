@@ -32,6 +32,7 @@ pub fn run(arguments: &Arguments, format: Format) -> anyhow::Result<ExitCode> {
     let mut command = Command::new(&arguments.program[0]);
     command.args(&arguments.program[1..]);
     runtime::force_urchin(&mut command, arguments.backend)?;
+    runtime::admit_all_devices(&mut command);
     // The program takes this process over, so signals and its status need no passing on.
     let error = command.exec();
     format.print_error(&anyhow!("cannot run {}: {error}", arguments.program[0].display()));

@@ -12,6 +12,10 @@ use crate::backend::Backend;
 
 pub const FORCE_LOAD: &str = "UR_ADAPTERS_FORCE_LOAD";
 pub const SELECTOR: &str = "ONEAPI_DEVICE_SELECTOR";
+const ALLOW_LIST: &str = "SYCL_DEVICE_ALLOWLIST";
+/// Names a file that libsycl reads in place of its `sycl.conf`.
+const CONFIG_FILE: &str = "SYCL_CONFIG_FILE_NAME";
+pub const ALLOW_LIST_FIX: &str = "export SYCL_DEVICE_ALLOWLIST=\"\"";
 const LOADER: &str = "libur_loader.so.0";
 
 /// The option that names a runtime.
@@ -73,12 +77,33 @@ impl Runtime {
             .find_map(|text| str::from_utf8(text).ok()?.split_once("oneAPI DPC++/C++ Compiler "))?;
         release_number(version)
     }
+
+    /// Its `sycl.conf`, if that has an allow-list in force. A compiler's admits only Intel's
+    /// OpenCL devices, and so hides the platform that runs translated SPIR-V.
+    pub fn allow_list(&self) -> Option<PathBuf> {
+        let file = self.lib.join("sycl.conf");
+        let text = fs::read_to_string(&file).ok().filter(|_| !has_own_allow_list())?;
+        let mut lists =
+            text.lines().filter_map(|line| line.strip_prefix(ALLOW_LIST)?.strip_prefix('='));
+        lists.any(|list| !list.trim().is_empty()).then_some(file)
+    }
 }
 
 /// The year and the minor number that a version starts with.
 pub fn release_number(version: &str) -> Option<[u32; 2]> {
     let mut numbers = version.split('.').map(|number| number.parse().ok());
     Some([numbers.next()??, numbers.next()??])
+}
+
+fn has_own_allow_list() -> bool {
+    [ALLOW_LIST, CONFIG_FILE].iter().any(|name| env::var_os(name).is_some())
+}
+
+/// Gets the command's runtime past its installation's allow-list, but not past the user's.
+pub fn admit_all_devices(command: &mut Command) {
+    if !has_own_allow_list() {
+        command.env(ALLOW_LIST, "");
+    }
 }
 
 /// Makes the command's SYCL runtime load Urchin and no other adapter.

@@ -195,14 +195,14 @@ fn folders_under(prefix: &Path) -> Vec<PathBuf> {
 
 #[cfg(test)]
 mod tests {
-    use urchin_testkit::{dependency, scratch};
+    use urchin_testkit::scratch;
 
     use super::*;
 
     const SOURCE: &str = "extern \"C\" __global__ void store(int *out) { *out = 1; }";
 
     fn nvrtc(architecture: i32) -> Nvrtc {
-        Nvrtc::at(dependency("nvrtc-12").join("nvidia/cuda_nvrtc/lib/libnvrtc.so.12"), architecture)
+        Nvrtc::at(urchin_testkit::nvrtc(), architecture)
     }
 
     #[test]

@@ -11,7 +11,8 @@ use urchin_hal::{Error, Result, ensure};
 
 use super::adapter::Platform;
 use super::handle::{Header, handle};
-use super::spirv_platform::{self, Offer};
+use super::process;
+use super::spirv_platform::{Offer, queries};
 
 #[repr(C)]
 pub struct Device {
@@ -98,7 +99,9 @@ impl Device {
     pub fn query(&self, query: ur_device_info_t) -> Result<Option<DeviceValue>> {
         let native = self.backend.query(query)?;
         Ok(if self.platform.is_second {
-            spirv_platform::queries::answer(query, native)
+            queries::of_second_platform(query, native)
+        } else if self.backend.binary_targets().is_empty() {
+            queries::of_translator(query, native)
         } else {
             native
         })
@@ -114,7 +117,12 @@ impl Device {
         if self.platform.is_second {
             return vec![UR_DEVICE_BINARY_TARGET_SPIRV64];
         }
-        self.backend.binary_targets().to_vec()
+        let mut targets = self.backend.binary_targets().to_vec();
+        // libsycl would prefer a device for taking SPIR-V, and then give it none.
+        if !process::has_sycl() && self.backend.check_translation().is_ok() {
+            targets.push(UR_DEVICE_BINARY_TARGET_SPIRV64);
+        }
+        targets
     }
 
     pub fn number(&self, query: ur_device_info_t) -> Result<u64> {

@@ -1,34 +1,73 @@
-//! Real Python clients of SYCL 2026.2, on the OpenCL backend and Intel's CPU runtime.
+//! Real Python clients of SYCL 2026.2, on the OpenCL backend with Intel's CPU runtime, and on the
+//! host backend, which translates their kernels.
 
 use std::process::Command;
 
-use urchin_testkit::{Run, Target, dependency, library, root, scratch};
+use urchin_testkit::{Run, Sycl, Target, dependency, library, root, scratch};
 
 /// What dpctl 0.22.1 passes on upstream's OpenCL adapter. Its other tests skip, for want of a GPU.
 const PASSED_UPSTREAM: usize = 1423;
 
-fn python() -> Command {
-    let mut command = Target::IntelOpenCl.command(dependency("dpnp").join("bin/python"));
+fn python(target: Target) -> Command {
+    let mut command = target.command(dependency("dpnp").join("bin/python"));
     command.env("UR_ADAPTERS_FORCE_LOAD", library()).arg("-B");
     command
 }
 
 #[test]
 fn dpctl_passes_its_own_tests() {
-    let mut pytest = python();
+    let mut pytest = python(Target::IntelOpenCl);
     pytest.current_dir(scratch("dpctl")).args(["-m", "pytest", "-q", "-p", "no:cacheprovider"]);
     let report = pytest.args(["--pyargs", "dpctl.tests"]).succeeds();
-    let passed = report.rsplit_once(" passed").unwrap().0.rsplit([' ', '\n']).next().unwrap();
-    assert!(passed.parse::<usize>().unwrap() >= PASSED_UPSTREAM, "{report}");
+    assert!(passed(&report) >= PASSED_UPSTREAM, "{report}");
 }
 
 #[test]
 fn dpnp_creates_slices_reduces_and_multiplies() {
-    let finished = python()
+    let finished = python(Target::IntelOpenCl)
         .env("URCHIN_LOG", "debug")
         .arg(root().join("tests/python/arrays.py"))
         .finish()
         .success();
     assert_eq!(finished.stdout, "opencl create range slice reduce largest multiply\n");
     assert!(finished.stderr.contains("<urchin>[DEBUG]"), "it did not run on Urchin");
+}
+
+/// Runs a seeded sample of these tests of `dpnp.tests.tensor` on the host.
+fn sample_tensor_tests(modules: &[&str], count: usize, sub_group_size: &str) {
+    let mut pytest = python(Target::Host);
+    pytest.current_dir(scratch(&format!("dpnp-{sub_group_size}")));
+    pytest.env("PYTHONPATH", root().join("tests/python"));
+    pytest.env("URCHIN_HOST_SUB_GROUP_SIZE", sub_group_size);
+    pytest.args(["-m", "pytest", "-q", "-p", "no:cacheprovider", "-p", "sample", "--pyargs"]);
+    pytest.args(modules.iter().map(|module| format!("dpnp.tests.tensor{module}")));
+    let report = pytest.arg(format!("--sample={count}")).succeeds();
+    // A test skips where it finds no device.
+    assert!(passed(&report) >= count * 3 / 4, "{report}");
+}
+
+#[test]
+fn a_sample_of_dpnps_tensor_tests_passes_on_the_host() {
+    sample_tensor_tests(&[""], 60, "32");
+}
+
+#[test]
+fn dpnps_group_algorithms_pass_with_sub_groups_of_64() {
+    let modules = [".test_tensor_sum", ".test_tensor_accumulation", ".test_usm_ndarray_sorting"];
+    sample_tensor_tests(&modules, 12, "64");
+}
+
+#[test]
+fn dpnp_runs_on_the_host_under_each_2026_runtime() {
+    for release in &Sycl::ALL[1..] {
+        let mut script = python(Target::Host);
+        // dpnp's files name their environment's runtime ahead of any library path.
+        script.env("LD_PRELOAD", release.lib().join("libsycl.so.9"));
+        let printed = script.arg(root().join("tests/python/translated.py")).succeeds();
+        assert_eq!(printed, "Urchin SPIR-V on host\n", "{release:?}");
+    }
+}
+
+fn passed(report: &str) -> usize {
+    report.rsplit_once(" passed").unwrap().0.rsplit([' ', '\n']).next().unwrap().parse().unwrap()
 }

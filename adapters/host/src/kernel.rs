@@ -130,7 +130,7 @@ impl Run<'_> {
         let (arguments, local) = (arguments.as_ptr().cast::<*const c_void>(), scratch.start());
         // SAFETY: the arguments fit the signature, the scratch memory is this call's alone and has
         // room for the local memory and the stacks, and the caller vouches for the rest.
-        let status = with_default_rounding(|| unsafe {
+        let status = unsafe {
             (kernel.library.entry)(
                 launch,
                 arguments,
@@ -139,7 +139,7 @@ impl Run<'_> {
                 local,
                 local.add(LOCAL_MEMORY),
             )
-        });
+        };
         ensure!(
             status == 0,
             UR_RESULT_ERROR_ADAPTER_SPECIFIC,
@@ -148,26 +148,6 @@ impl Run<'_> {
         );
         Ok(())
     }
-}
-
-/// A program built with `icpx` flushes denormals to zero, and threads inherit that.
-#[cfg(target_arch = "x86_64")]
-fn with_default_rounding<T>(work: impl FnOnce() -> T) -> T {
-    use std::arch::asm;
-    const DEFAULT: u32 = 0x1f80;
-    let mut saved = 0u32;
-    // SAFETY: it sets the state that Rust assumes, and afterwards the one that the thread had.
-    unsafe {
-        asm!("stmxcsr [{}]", "ldmxcsr [{}]", in(reg) &mut saved, in(reg) &DEFAULT, options(nostack));
-        let outcome = work();
-        asm!("ldmxcsr [{}]", in(reg) &saved, options(nostack));
-        outcome
-    }
-}
-
-#[cfg(not(target_arch = "x86_64"))]
-fn with_default_rounding<T>(work: impl FnOnce() -> T) -> T {
-    work()
 }
 
 impl Kernel for HostKernel {

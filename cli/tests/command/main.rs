@@ -4,6 +4,7 @@ mod doctor;
 mod explain;
 mod general;
 mod install;
+mod kernels;
 mod run;
 
 use std::process::Command;

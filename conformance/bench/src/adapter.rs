@@ -130,7 +130,7 @@ pub fn prepare<'a>(space: &'a Workspace, work: &Work) -> Result<Option<Job<'a>>>
                 _ => job(move || chain(&kernel).map(drop), finish),
             }
         }
-        Work::FirstFill { .. } | Work::Stencil(_) => return Ok(None),
+        Work::FirstFill { .. } | Work::Stencil(_) | Work::KernelSpeed(..) => return Ok(None),
     }))
 }
 

@@ -21,6 +21,8 @@ pub struct Selection {
     /// Shrinks the large rows and leaves out the sizes above it.
     pub max_size: Option<usize>,
     pub stencil: Option<PathBuf>,
+    /// The folder of `kernel_speed` and `kernel_speed_nvcc`.
+    pub kernels: Option<PathBuf>,
 }
 
 /// What does the work, which decides the sizes and the targets.
@@ -69,6 +71,7 @@ pub fn rows((class, memory): (Class, usize), selection: &Selection) -> Vec<Row> 
     let first_large = Work::FirstFill { pattern: 4, size: 4 * MIB, from_start: false };
     rows.push(Row::new("process", first_large).must(Time(2.0, Peers)));
     rows.extend(selection.stencil.clone().map(|path| Row::new("stencil", Work::Stencil(path))));
+    rows.extend(selection.kernels.iter().flat_map(|folder| crate::translated::rows(folder)));
     rows.extend(sweep::curves(scale));
     if selection.sweep {
         rows.extend(sweep::cells(scale));

@@ -16,6 +16,7 @@ mod row;
 mod sweep;
 mod table;
 mod timing;
+mod translated;
 mod verify;
 mod work;
 mod workspace;

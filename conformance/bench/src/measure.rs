@@ -213,7 +213,7 @@ impl Bench {
 
     fn take_turns(&self, work: &Work, runners: &mut [Result<Option<Runner<'_>>>]) {
         let (rounds, limit) = match work {
-            Work::FirstFill { .. } | Work::Stencil(_) => {
+            Work::FirstFill { .. } | Work::Stencil(_) | Work::KernelSpeed(..) => {
                 (PROCESS_ROUNDS.min(self.setup.rounds), Duration::MAX)
             }
             Work::Recording(_) => (self.setup.rounds, 4 * ROUND_TIME * self.setup.rounds as u32),

@@ -45,6 +45,12 @@ pub fn prepare(
             (first_fill(peer, pattern, size)?, usize::from(!from_start))
         }
         Work::Stencil(ref program) => (on_adapter(program, peer)?, 0),
+        Work::KernelSpeed(ref program, argument, _) => {
+            let mut command = on_adapter(program, peer)?;
+            // A compiler's installation would hide the platform that runs SPIR-V.
+            command.arg(argument).env("SYCL_DEVICE_ALLOWLIST", "");
+            (command, 0)
+        }
         _ => return Ok(None),
     };
     command.env("URCHIN_BACKEND", backend);

@@ -44,6 +44,8 @@ pub enum Work {
     },
     /// A SYCL program whose last line starts with its microseconds per step.
     Stencil(PathBuf),
+    /// A build of `kernel_speed`, its argument, and what that measures.
+    KernelSpeed(PathBuf, &'static str, &'static str),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -178,7 +180,7 @@ impl Work {
             Self::Transfer(shape, _) => shape.end(shape.dst) < 16 * MIB,
             Self::Allocation(_) | Self::Lookup { .. } | Self::Launch(..) | Self::Replay(_) => true,
             Self::ReadBack => true,
-            Self::LongKernels(_) | Self::BothWays { .. } => false,
+            Self::LongKernels(_) | Self::BothWays { .. } | Self::KernelSpeed(..) => false,
             Self::Recording(_) | Self::FirstFill { .. } | Self::Stencil(_) => false,
         }
     }
@@ -259,6 +261,7 @@ impl fmt::Display for Work {
                 if size >= 1 << 20 { write!(f, ", {} MiB", size >> 20) } else { Ok(()) }
             }
             Self::Stencil(_) => write!(f, "a SYCL stencil's step, with halo copies"),
+            Self::KernelSpeed(_, _, what) => f.write_str(what),
         }
     }
 }

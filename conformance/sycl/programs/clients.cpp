@@ -17,6 +17,7 @@
 #include "cases/overlap.hpp"
 #include "cases/programs.hpp"
 #include "cases/queues.hpp"
+#include "cases/translated.hpp"
 #include "cases/usm.hpp"
 
 #include <csignal>

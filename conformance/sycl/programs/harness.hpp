@@ -102,6 +102,11 @@ inline sycl::queue in_order_queue() { return sycl::queue{sycl::property::queue::
 
 inline bool on(sycl::backend backend) { return sycl::device{}.get_backend() == backend; }
 
+// Whether the device is on Urchin's second platform, which reports OpenCL without being it.
+inline bool is_translating() {
+  return sycl::platform{}.get_info<sycl::info::platform::name>().find("Urchin SPIR-V") == 0;
+}
+
 // A function of a vendor's driver. The program links none, so that it runs on any machine.
 #define QUOTED(name) #name
 #define DRIVER(library, name)                                                                      \

@@ -50,8 +50,20 @@ fn with_kernels(name: &str, more_targets: &str) -> Program {
         .include(&CUDA.join("include"))
 }
 
+const PER_KERNEL: &str = "-fsycl-device-code-split=per_kernel";
+
 pub fn clients() -> PathBuf {
-    with_kernels("clients", "").args(["-fsycl-device-code-split=per_kernel", "-pthread"]).build()
+    with_kernels("clients", "").args([PER_KERNEL, "-pthread"]).build()
+}
+
+/// A program of `programs/` as plain `icpx -fsycl` builds it, but with a module for each kernel.
+pub fn stock(name: &str) -> PathBuf {
+    for_spir64(name).include(&CUDA.join("include")).args([PER_KERNEL, "-pthread"]).build()
+}
+
+/// The example that has no kernels of its own, with those that SYCL's headers add for copies.
+pub fn stock_copy_example() -> PathBuf {
+    for_spir64("../../../examples/sycl_copy").build()
 }
 
 pub fn stencil() -> PathBuf {

@@ -16,6 +16,9 @@ fn main() -> ExitCode {
     put(clients(), "clients");
     put(stencil(), "stencil");
     put(use_after_free(), "use_after_free");
+    put(stock("clients"), "clients-spir64");
+    put(stock("stencil"), "stencil-spir64");
+    put(stock("kernel_speed"), "kernel_speed");
     extract_images(&folder);
     for release in Sycl::ALL {
         put(copy_example(release), &format!("sycl_copy-{}", release.0));

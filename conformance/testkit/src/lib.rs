@@ -25,7 +25,7 @@ mod target;
 pub use build::{cdylib, cli, library};
 pub use fuzz::{fuzz, fuzz_text};
 pub use header::Header;
-pub use paths::{dependency, root, scratch};
+pub use paths::{dependency, nvrtc, root, scratch};
 pub use process::{Finished, Run, in_child, prepend_path, this_test};
 pub use program::Program;
 pub use simulator::{Fault, Launch, Simulator};

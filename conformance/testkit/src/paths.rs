@@ -15,6 +15,11 @@ pub fn dependency(name: &str) -> PathBuf {
     prefix.unwrap_or_else(|_| panic!(".deps/{name} is missing: run `scripts/deps.py {name}`"))
 }
 
+/// The library that the wheel's `nvidia` extra installs.
+pub fn nvrtc() -> PathBuf {
+    dependency("nvrtc-12").join("nvidia/cuda_nvrtc/lib/libnvrtc.so.12")
+}
+
 /// The folder of the profile that the running test was built with, such as `target/debug`.
 pub(crate) fn profile_folder() -> PathBuf {
     let test = env::current_exe().unwrap();

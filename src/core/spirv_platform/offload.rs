@@ -12,8 +12,15 @@ use urchin_hal::spirv;
 use crate::core::process;
 
 const SECTION: &str = "__CLANG_OFFLOAD_BUNDLE__sycl-";
-/// SYCL's headers add these to a program that fills or copies. Urchin does that work without them.
-const COPY_KERNELS: [&str; 3] = ["9__usmfillI", "13__usmmemcpy2dI", "16AssertInfoCopier"];
+/// Parts of the names of the kernels that SYCL's headers add to a program that fills or copies,
+/// with and without `-fsycl-unnamed-lambda`. Urchin does that work without them.
+const COPY_KERNELS: [&str; 5] = [
+    "7handler4fillI",
+    "9__usmfillI",
+    "commonUSMCopy2DFallbackKernel",
+    "13__usmmemcpy2dI",
+    "16AssertInfoCopier",
+];
 /// A larger section is not read: it holds more than those.
 const SMALL_SECTION: u64 = 1 << 20;
 

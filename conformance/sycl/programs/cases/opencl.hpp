@@ -11,7 +11,7 @@
 constexpr auto opencl = sycl::backend::opencl;
 
 inline sycl::queue opencl_queue() {
-  NEEDS(on(opencl), "OpenCL");
+  NEEDS(on(opencl) && !is_translating(), "OpenCL");
   return in_order_queue();
 }
 
@@ -200,7 +200,7 @@ CASE(opencl_queues_are_released_without_a_wait) {
 }
 
 CASE(opencl_work_of_released_queues_ends_before_the_process, "from the last of 200 queues") {
-  NEEDS(on(opencl), "OpenCL");
+  NEEDS(on(opencl) && !is_translating(), "OpenCL");
   for (int count = 1; count <= 200; ++count) {
     sycl::queue{}.single_task([=] {
       if (count == 200)
