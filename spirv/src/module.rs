@@ -13,6 +13,9 @@ use crate::{Result, limits};
 
 const HEADER_WORDS: usize = 5;
 
+/// libsycl's fallback defines this too, but only records the failure for a later kernel to fetch.
+pub const ASSERT_HANDLER: &str = "__devicelib_assert_fail";
+
 /// One SPIR-V module. A clone is cheap.
 #[derive(Clone, Debug)]
 pub struct Module {
@@ -37,6 +40,8 @@ pub(crate) struct Index {
     /// The words from each `OpFunction` to its end.
     pub functions: BTreeMap<Id, Range<usize>>,
     pub kernels: Vec<(String, Id)>,
+    /// The function that ends a failed `assert`. Linked in by the compiler, it has only a debug name.
+    pub assert_handler: Option<Id>,
     pub sets: HashMap<Id, InstructionSet>,
     /// Where each of a kernel's execution modes starts.
     modes: HashMap<Id, Vec<usize>>,
@@ -152,6 +157,9 @@ impl Index {
                 let is_kernel = instruction.word(0)? == ExecutionModel::Kernel as u32;
                 ensure!(is_kernel, Unsupported, "OpEntryPoint must be a Kernel, not a shader");
                 self.kernels.push((instruction.string(2)?.0, instruction.word(1)?));
+            }
+            Op::Name if instruction.string(1).is_ok_and(|(name, _)| name == ASSERT_HANDLER) => {
+                self.assert_handler = Some(instruction.word(0)?);
             }
             Op::ExecutionMode | Op::ExecutionModeId => {
                 self.modes.entry(instruction.word(0)?).or_default().push(instruction.start);

@@ -7,6 +7,7 @@ use spirv::Op;
 use super::{group, intrinsic};
 use crate::error::{bail, ensure};
 use crate::instruction::Instruction;
+use crate::module::ASSERT_HANDLER;
 use crate::symbols::{Symbol, Symbols};
 use crate::{Result, limits};
 
@@ -76,7 +77,8 @@ impl<'a> CallGraph<'a> {
     pub fn callee(&self, unit: usize, call: Instruction<'_>) -> Result<Callee<'a>> {
         let symbol = Symbol { unit, id: call.word(2)? };
         let definition = self.symbols.resolve(symbol);
-        match self.symbols.name(symbol) {
+        let is_handler = self.symbols.units[unit].index.assert_handler == Some(symbol.id);
+        match self.symbols.name(symbol).or(is_handler.then_some(ASSERT_HANDLER)) {
             Some(name) if intrinsic::stands_in_for(name, definition.is_ok()) => {
                 Ok(Callee::Intrinsic(name))
             }

@@ -121,7 +121,8 @@ impl Writer<'_, '_> {
             Op::ControlBarrier | Op::ControlBarrierWaitINTEL => {
                 let [group, scope, order] = [0, 1, 2].map(|index| self.operand(instruction, index));
                 let (group, scope, order) = (group?, scope?, order?);
-                if group.number().is_some() {
+                // libsycl launches a kernel with a root-group barrier as a single group.
+                if group.number().is_some_and(|scope| scope != Scope::Device as u64) {
                     self.is_work_group(instruction, 0)?;
                 }
                 put!(self.body, "spv_control_barrier(k, {group}, {scope}, {order});");

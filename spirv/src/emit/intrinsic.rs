@@ -11,16 +11,17 @@ use super::value::{Lane, Value};
 use crate::Result;
 use crate::error::{bail, ensure};
 use crate::instruction::Instruction;
+use crate::module::ASSERT_HANDLER;
 
-/// libsycl's fallback defines this too, but only records the failure for a later kernel to fetch.
-const ASSERT: &str = "__devicelib_assert_fail";
 /// llvm-spirv gives this intrinsic a body with the wrong result. Intel's drivers go by the name.
 const CHECKED_PRODUCT: &str = "spirv.llvm_umul_with_overflow_";
 /// The operand of `OpFunctionCall` that is the first argument.
 const FIRST: usize = 3;
 
 pub fn stands_in_for(name: &str, is_defined: bool) -> bool {
-    name == ASSERT || name.starts_with(CHECKED_PRODUCT) || !is_defined && name.starts_with("llvm.")
+    name == ASSERT_HANDLER
+        || name.starts_with(CHECKED_PRODUCT)
+        || !is_defined && name.starts_with("llvm.")
 }
 
 /// An intrinsic's name without `llvm.` and the types that end it, such as `.i32` or `.v4f32`.
@@ -71,10 +72,10 @@ fn same_in_opencl(stem: &str) -> Option<OpenclStd100Op> {
 
 impl Writer<'_, '_> {
     pub fn intrinsic(&mut self, name: &str, call: Instruction<'_>) -> Result<()> {
-        if name == ASSERT {
+        if name == ASSERT_HANDLER {
             let arguments = self.operands(call, FIRST)?;
             let [text, file, line, function, ..] = &arguments[..] else {
-                bail!(Invalid, "{ASSERT} has too few arguments");
+                bail!(Invalid, "{ASSERT_HANDLER} has too few arguments");
             };
             self.kernel.uses.assert = true;
             put!(

@@ -20,7 +20,7 @@ FN u32 spv_last_lane(Lanes lanes) { return 8 * sizeof(Lanes) - 1 - spv_leading_z
 FN void spv_control_barrier(ITEM, u32 group, u32 scope, u32 order) {
   if (scope < 2 && order)
     spv_fence(scope, order);
-  if (group == 2)
+  if (group <= 2)
     spv_barrier(k);
   else
     spv_sync(k, spv_members(k));

@@ -13,7 +13,7 @@ const EXTENSIONS: &str = "cl_khr_fp16 cl_khr_fp64 cl_khr_il_program cl_khr_int64
     cl_intel_devicelib_assert";
 
 fn version() -> String {
- format!("OpenCL {OPENCL_VERSION} Urchin {}", env!("CARGO_PKG_VERSION"))
+    format!("OpenCL {OPENCL_VERSION} Urchin {}", env!("CARGO_PKG_VERSION"))
 }
 
 /// 2025.3 hides an OpenCL platform whose name holds "NVIDIA CUDA".
@@ -32,7 +32,7 @@ pub fn of_second_platform(
 ) -> Option<DeviceValue> {
     Some(match (query, native) {
         (UR_DEVICE_INFO_VERSION, _) => Text(version()),
-(UR_DEVICE_INFO_BACKEND_RUNTIME_VERSION, _) => Text(OPENCL_VERSION.into()),
+        (UR_DEVICE_INFO_BACKEND_RUNTIME_VERSION, _) => Text(OPENCL_VERSION.into()),
         (UR_DEVICE_INFO_EXTENSIONS, _) => Text(EXTENSIONS.into()),
         // Libraries take an OpenCL device of Intel's for one with Intel's driver.
         (UR_DEVICE_INFO_VENDOR_ID, Some(Number(INTEL))) => Number(0),
