@@ -14,18 +14,7 @@ fn gaps(target: Target) -> Vec<&'static str> {
         ["program/specialization", "native/platform", "sub-devices/", "property-not-offered"];
     const POCL: [&str; 2] = ["launch/cooperative", "function-pointer"];
     match target {
-        Target::Host => [
-            &[
-                "launch/",
-                "program/",
-                "kernel",
-                "graph/update/",
-                "graph/sync-points",
-                "graph/in-order",
-            ][..],
-            &["own-alternative", "buffer-argument", "native/", "devices/", "other-device/"],
-        ]
-        .concat(),
+        Target::Host => [&SPIRV[..], &POCL, &["native/", "devices/", "other-device/"]].concat(),
         Target::SimCuda => GPU.to_vec(),
         Target::SimHip(version) if version < "7" => {
             [&GPU[..], &["launch/cluster", "launch/fault"]].concat()
