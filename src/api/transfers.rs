@@ -185,9 +185,9 @@ impl End {
             Self::Buffer(buffer) => {
                 // SAFETY: the handle is null or live.
                 let buffer = unsafe { Buffer::from_raw(buffer) }?.share();
-                let range = part("buffer", offset, size, buffer.size())?;
+                let range = part("buffer", offset, size, buffer.reach())?;
                 let start = buffer.locate(to.context(), to.device())?.offset(offset);
-                Ok((start, Some(Use { buffer, range, writes })))
+                Ok((start, Some(Use::part(buffer, range, writes))))
             }
             Self::Host(pointer) if pointer.is_null() => {
                 Err(super::check::pointers::null(&format!("the {role}")))

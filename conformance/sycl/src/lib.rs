@@ -78,6 +78,14 @@ pub fn spir64_only() -> PathBuf {
     for_spir64("one_target").build()
 }
 
+/// Built with NVIDIA's target first, which is the one whose image libsycl looks in.
+pub fn image_global() -> PathBuf {
+    for_spir64("image_global")
+        .arg("-fsycl-targets=nvidia_gpu_sm_90,spir64")
+        .arg(format!("--cuda-path={}", CUDA.display()))
+        .build()
+}
+
 /// Its kernels keep every argument, so that other programs can launch them.
 pub fn launch_kernels() -> PathBuf {
     with_kernels("launch_kernels", ",amd_gpu_gfx90a")

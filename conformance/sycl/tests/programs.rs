@@ -34,6 +34,19 @@ fn clients_run_on_pocl() {
 }
 
 #[test]
+fn a_sub_buffers_bytes_move_between_two_gpus() {
+    run_clients(Target::SimOpenClGpu, "from_two_devices");
+}
+
+#[test]
+fn a_global_in_the_image_is_copied_on_the_first_target_and_throws_on_the_others() {
+    let program = image_global();
+    let run = |target| command(&program, COMPILERS_RUNTIME, target).succeeds();
+    assert_eq!(run(Target::SimCuda), "42\n");
+    assert!(run(Target::IntelOpenCl).contains("UR_RESULT_ERROR_INVALID_BINARY"));
+}
+
+#[test]
 fn a_program_that_only_one_device_has_built_goes_to_the_persistent_cache() {
     for target in [Target::IntelOpenCl, Target::Pocl] {
         let cache = scratch("persistent-cache");

@@ -16,7 +16,7 @@ use crate::core::event::Event;
 use crate::core::memory::{ContextMemory, Placement};
 use crate::core::queue::Queue;
 use crate::core::submission::Submission;
-use crate::schedule::{Memory, Nothing};
+use crate::schedule::{Dependencies, Memory, Nothing};
 
 pub struct Mapping {
     address: usize,
@@ -89,6 +89,7 @@ impl Buffer {
         Ok(event)
     }
 
+    /// Submits the command of a map or an unmap, with the copies that it takes.
     fn exchange(
         self: &Arc<Self>,
         queue: &Arc<Queue>,
@@ -96,18 +97,43 @@ impl Buffer {
         direction: Option<Direction>,
         mut order: Submission,
     ) -> Result<Option<Arc<Event>>> {
-        let (range, size) = (mapping.range.clone(), mapping.range.len());
-        let bytes = self.locate(&queue.context, &queue.device)?.offset(range.start);
-        let Some(direction) = direction.filter(|_| mapping.is_copy && size > 0) else {
+        let range = mapping.range.clone();
+        let parts = match direction.filter(|_| mapping.is_copy && !range.is_empty()) {
+            None => Vec::new(),
+            Some(Direction::ToHost) if self.host_address.is_some() => self.newer_than_lent(&range),
+            Some(_) => vec![range],
+        };
+        let writes = direction == Some(Direction::ToBuffer);
+        let copy = |part: &Range<usize>, waits: &mut Dependencies| {
+            let bytes = self.locate(&queue.context, &queue.device)?.offset(part.start);
+            let address = mapping.address + part.start - mapping.range.start;
+            let host = self.context.locate(&queue.device, "mapping", address, part.len())?;
+            Use::part(Arc::clone(self), part.clone(), writes).acquire(queue, waits)?;
+            let (dst, src) = if writes { (bytes, host) } else { (host, bytes) };
+            Ok::<_, Error>(Transfer::Copy(RectCopy::linear(dst, src, part.len())))
+        };
+        let Some((last, others)) = parts.split_last() else {
             // SAFETY: the request names no memory.
             return unsafe { order.submit(queue, &Nothing) };
         };
-        let host = self.context.locate(&queue.device, "mapping", mapping.address, size)?;
-        let writes = direction == Direction::ToBuffer;
-        Use { buffer: Arc::clone(self), range, writes }.acquire(queue, &mut order.waits)?;
-        let (dst, src) = if writes { (bytes, host) } else { (host, bytes) };
+        // Each copy waits for the one before, so the last one's event stands for all.
+        for part in others {
+            let copy = copy(part, &mut order.waits)?;
+            // SAFETY: the buffer and the mapping are only ever freed through the reaper.
+            let copied = unsafe { queue.submit_tracked(&copy, order.waits) }?;
+            order.waits = copied.into_iter().collect();
+        }
+        let copy = copy(last, &mut order.waits)?;
         // SAFETY: the buffer and the mapping are only ever freed through the reaper.
-        unsafe { order.submit(queue, &Transfer::Copy(RectCopy::linear(dst, src, size))) }
+        unsafe { order.submit(queue, &copy) }
+    }
+
+    /// The parts of `range` that commands have changed. A map writes no other byte of lent memory,
+    /// which the application may have mapped for reading alone.
+    fn newer_than_lent(&self, range: &Range<usize>) -> Vec<Range<usize>> {
+        let origin = self.range.start;
+        let parts = self.storage.newer_than_lent(&(origin + range.start..origin + range.end));
+        parts.into_iter().map(|part| part.start - origin..part.end - origin).collect()
     }
 }
 

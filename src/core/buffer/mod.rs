@@ -1,7 +1,9 @@
 //! Buffers and sub-buffers. Their bytes are USM, so every plan and kernel serves them as it is.
 
-mod currency;
+mod holders;
 mod mapping;
+mod replica;
+mod roaming;
 mod storage;
 
 use std::mem::ManuallyDrop;
@@ -10,7 +12,9 @@ use std::sync::Arc;
 
 use mapping::Mapping;
 use parking_lot::Mutex;
-use storage::{Replica, Storage};
+use replica::Replica;
+pub use roaming::Access;
+use storage::Storage;
 use urchin_abi::*;
 use urchin_hal::backend::{NativeBuffer, UsmKind};
 use urchin_hal::memory::Location;
@@ -20,6 +24,7 @@ use urchin_hal::{Result, ensure};
 use super::context::Context;
 use super::device::Device;
 use super::handle::{Header, handle};
+use super::process;
 use super::queue::Queue;
 use crate::schedule::Dependencies;
 
@@ -29,6 +34,8 @@ pub struct Buffer {
     pub flags: ur_mem_flags_t,
     /// Its part of the storage.
     range: Range<usize>,
+    /// How many bytes from its start a command may touch. See [`Self::reach`].
+    reach: usize,
     pub is_sub_buffer: bool,
     /// The application's memory behind `UR_MEM_FLAG_USE_HOST_POINTER`, where mappings go.
     host_address: Option<usize>,
@@ -45,12 +52,23 @@ handle!(Buffer, ur_mem_handle_t_, "buffer", UR_RESULT_ERROR_INVALID_MEM_OBJECT);
 pub struct Use {
     pub buffer: Arc<Buffer>,
     pub range: Range<usize>,
-    pub writes: bool,
+    pub access: Access,
 }
 
 impl Use {
+    /// By a fill or a copy.
+    pub fn part(buffer: Arc<Buffer>, range: Range<usize>, writes: bool) -> Self {
+        Self { buffer, range, access: if writes { Access::Write } else { Access::Read } }
+    }
+
+    /// By a kernel or a native command.
     pub fn whole(buffer: Arc<Buffer>, writes: bool) -> Self {
-        Self { range: 0..buffer.size(), buffer, writes }
+        let access = if writes { buffer.opaque_access() } else { Access::Read };
+        Self { range: 0..buffer.reach, buffer, access }
+    }
+
+    pub fn writes(&self) -> bool {
+        self.access != Access::Read
     }
 
     /// Makes the bytes ready for a command on `queue`, and adds what it has to wait for.
@@ -58,7 +76,7 @@ impl Use {
     pub fn acquire(&self, queue: &Arc<Queue>, waits: &mut Dependencies) -> Result<()> {
         let start = self.buffer.range.start;
         let range = start + self.range.start..start + self.range.end;
-        self.buffer.storage.acquire(queue, &range, self.writes, waits)
+        self.buffer.storage.acquire(queue, &range, self.access, waits)
     }
 }
 
@@ -76,7 +94,7 @@ impl Buffer {
             flags & UR_MEM_FLAG_ALLOC_HOST_POINTER != 0 && device.facts()?.has(UsmKind::Host);
         let has_one_memory = context.devices.iter().all(|other| other.shares_memory_with(device));
         // Among several devices, memory is taken only on those that come to use the buffer. Lent
-        // memory is the buffer's storage, so its bytes are read no earlier than a device needs them.
+        // memory is read no earlier than a device needs its bytes.
         let first = if host_address.is_none() && (is_pinned || has_one_memory || host.is_some()) {
             let kind = if is_pinned { UsmKind::Host } else { UsmKind::Device };
             let replica = Replica::allocate(&context, device, kind, size)?;
@@ -88,7 +106,7 @@ impl Buffer {
             }
             Some(replica)
         } else {
-            host.map(|host| Replica::pageable(&context, host))
+            host.map(|host| Replica::lent(&context, host))
         };
         let storage = Arc::new(Storage::new(&context, size, first));
         Ok(Arc::new(Self::over(context, storage, 0..size, flags, host_address)))
@@ -106,7 +124,10 @@ impl Buffer {
     pub fn partition(&self, flags: ur_mem_flags_t, range: Range<usize>) -> Arc<Self> {
         let host_address = self.host_address.map(|address| address + range.start);
         let (context, storage) = (Arc::clone(&self.context), Arc::clone(&self.storage));
+        let reach = if process::has_sycl() { self.size() - range.start } else { range.len() };
+        let flags = flags | self.flags & UR_MEM_FLAG_READ_ONLY;
         let mut part = Self::over(context, storage, range, flags, host_address);
+        part.reach = reach;
         part.is_sub_buffer = true;
         Arc::new(part)
     }
@@ -122,6 +143,7 @@ impl Buffer {
         Self {
             header,
             flags,
+            reach: range.len(),
             range,
             is_sub_buffer: false,
             host_address,
@@ -134,6 +156,23 @@ impl Buffer {
 
     pub fn size(&self) -> usize {
         self.range.len()
+    }
+
+    /// How many bytes from its start a command may touch.
+    ///
+    /// That is its size, except for a sub-buffer under libsycl. libsycl gives a sub-buffer the size
+    /// of its accessor's range, and then adds the accessor's offset in each command. Such a
+    /// sub-buffer reaches to its parent's end.
+    pub fn reach(&self) -> usize {
+        self.reach
+    }
+
+    /// The access of a kernel, or of the application's own work, that is allowed to write.
+    fn opaque_access(&self) -> Access {
+        match self.flags & UR_MEM_FLAG_READ_ONLY {
+            0 => Access::Write,
+            _ => Access::WriteOnDevices,
+        }
     }
 
     /// Where commands of `context` on `device` find the first byte.
@@ -153,7 +192,8 @@ impl Buffer {
     pub fn native(&self, device: Option<Arc<Device>>) -> Result<ur_native_handle_t> {
         let device = device.or_else(|| self.storage.home(self.range.start));
         let device = device.as_ref().unwrap_or(&self.context.devices[0]);
-        self.storage.acquire_now(&self.context, device, &self.range)?;
+        let reached = self.range.start..self.range.start + self.reach;
+        self.storage.acquire_now(&self.context, device, &reached, self.opaque_access())?;
         let memory = self
             .storage
             .with_replica(&self.context, device, |replica| replica.allocation(&self.range))?;

@@ -196,7 +196,7 @@ impl State {
         let mut by_buffer = HashMap::<_, Use>::new();
         for used in self.nodes.iter().flat_map(|node| &node.uses) {
             let sum =
-                by_buffer.entry((used.buffer.raw(), used.writes)).or_insert_with(|| used.clone());
+                by_buffer.entry((used.buffer.raw(), used.access)).or_insert_with(|| used.clone());
             sum.range = sum.range.start.min(used.range.start)..sum.range.end.max(used.range.end);
         }
         self.uses = by_buffer.into_values().collect();

@@ -218,7 +218,7 @@ impl Bindings {
         match binding {
             Binding::Plain(argument) => self.arguments.set(index, argument),
             Binding::Buffer(used) => {
-                self.buffers.push((index, Arc::downgrade(&used.buffer), used.writes))
+                self.buffers.push((index, Arc::downgrade(&used.buffer), used.writes()))
             }
         }
     }

@@ -19,6 +19,7 @@ mod ordering;
 mod out_of_order;
 mod programs;
 mod reports;
+mod roaming;
 mod seeded;
 mod updates;
 mod usm;
@@ -45,6 +46,7 @@ pub fn all_cases(seeds: Seeds) -> Vec<Case> {
         out_of_order::add,
         events::add,
         buffers::add,
+        roaming::add,
         programs::add,
         kernel_queries::add,
         launches::add,

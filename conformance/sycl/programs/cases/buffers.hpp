@@ -66,3 +66,30 @@ CASE(buffers_move_between_contexts) {
   }
   CHECK(holds(sycl::host_accessor(counts), [](int i) { return 3 * i; }));
 }
+
+// libsycl gives such a sub-buffer 8 elements, and then works on the 8 that follow them.
+CASE(buffers_reach_an_accessors_offset_in_a_sub_buffer_from_two_devices) {
+  const auto devices = sycl::device{}.get_platform().get_devices();
+  const sycl::context context(devices);
+  sycl::queue first(context, devices.front()), last(context, devices.back());
+  sycl::buffer<int> whole(sycl::range(1024)), part(whole, 256, 64);
+  auto on_all = [&](auto action) {
+    first.submit([&](sycl::handler &handler) { action(handler, sycl::accessor(whole, handler)); });
+  };
+  auto on_part = [&](auto action) {
+    last.submit([&](sycl::handler &handler) {
+      action(handler, sycl::accessor(part, handler, sycl::range(8), sycl::id(8)));
+    });
+  };
+  std::vector<int> all(1024), eight(8);
+  on_all([](sycl::handler &handler, auto values) { handler.fill(values, 5); });
+  on_part([](sycl::handler &handler, auto values) {
+    handler.parallel_for(8, [=](sycl::id<1> i) { values[i] += 1; });
+  });
+  on_part([&](sycl::handler &handler, auto values) { handler.copy(values, eight.data()); });
+  on_all([&](sycl::handler &handler, auto values) { handler.copy(values, all.data()); });
+  first.wait_and_throw();
+  last.wait_and_throw();
+  CHECK(holds(eight, [](size_t) { return 6; }));
+  CHECK(holds(all, [](size_t i) { return i >= 264 && i < 272 ? 6 : 5; }));
+}

@@ -164,3 +164,16 @@ CASE(graphs_take_empty_fills_and_copies) {
   queue.ext_oneapi_graph(graph.finalize());
   CHECK(memory.read() == std::vector<int>{7, 0});
 }
+
+// libsycl would drop the one and refuse the other, if the context claimed to have a 2D fill.
+CASE(graphs_record_2d_fills) {
+  auto queue = in_order_queue();
+  Usm<int> rows(queue, 37 * 21);
+  experimental::command_graph graph(queue.get_context(), queue.get_device());
+  graph.begin_recording(queue);
+  queue.ext_oneapi_fill2d(rows.data, 37, 7, 30, 21);
+  queue.ext_oneapi_memset2d(rows.data, 37 * sizeof(int), 0xFF, 2 * sizeof(int), 21);
+  graph.end_recording();
+  queue.ext_oneapi_graph(graph.finalize());
+  CHECK(holds(rows.read(), [](size_t i) { return i % 37 < 2 ? -1 : i % 37 < 30 ? 7 : 0; }));
+}
