@@ -41,6 +41,9 @@ const SHEDDING_PATIENCE: Duration = Duration::from_millis(100);
 pub trait Surplus: Send + Sync {
     fn has_surplus(&self) -> bool;
 
+    /// Whether it has some, or will once enough time has passed.
+    fn will_have_surplus(&self) -> bool;
+
     /// Gives it to the driver.
     fn shed(&self);
 
@@ -265,14 +268,17 @@ impl Reaper {
     /// Gives the driver the cache's surplus now if that cannot block, and later otherwise. Finding
     /// that out takes a moment, so it is left to a sweeper that is at work unless `is_urgent`.
     pub fn shed_when_quiet(self: &Arc<Self>, heap: &dyn Surplus, is_urgent: bool) {
-        if !heap.has_surplus() {
+        if !heap.will_have_surplus() {
             return;
         }
         let is_swept = || !is_urgent && self.state.lock().swept_in == per_process::generation();
-        if heap.shedding_waits() && (is_swept() || self.running_kernels().is_some()) {
-            self.call_sweeper(&mut self.state.lock());
-        } else {
+        let may_block =
+            || heap.shedding_waits() && (is_swept() || self.running_kernels().is_some());
+        if heap.has_surplus() && !may_block() {
             heap.shed();
+        }
+        if heap.will_have_surplus() {
+            self.call_sweeper(&mut self.state.lock());
         }
     }
 
@@ -395,7 +401,10 @@ impl Reaper {
             let has_more_to_shed = self.sweep_surplus(&mut busy);
             let _dropping = self.dropping.lock();
             let mut state = self.state.lock();
-            let is_due = state.shedding_waits(!state.due_memory.is_empty()).is_some();
+            let will_be_due = !state.is_closed
+                && state.heap.as_ref().is_some_and(|heap| heap.will_have_surplus());
+            let is_due =
+                state.shedding_waits(will_be_due || !state.due_memory.is_empty()).is_some();
             if !(has_more_to_shed || is_due)
                 && state.behind_issued.is_empty()
                 && state.unstamped.is_empty()

@@ -1,10 +1,12 @@
 //! Which freed blocks are kept for reuse. The driver takes some 80 µs to allocate and free one.
 //!
 //! Every block whose work has ended comes here. Those that are not kept are *surplus*, and stay
-//! only until the driver can take them back.
+//! only until the driver can take them back. A large block *lingers* for a moment first if the
+//! program keeps asking for its size, as array libraries do for each result.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, VecDeque};
 use std::sync::LazyLock;
+use std::time::{Duration, Instant};
 
 use urchin_hal::backend::UsmKind;
 
@@ -14,6 +16,10 @@ const MAX_BLOCK_SIZE: usize = 64 << 20;
 /// In whole pages: a small block keeps the driver from giving up the page that it lies in.
 const MAX_BYTES: usize = 256 << 20;
 const MAX_BLOCKS: usize = 4096;
+const MAX_LINGERING_BYTES: usize = 2 << 30;
+const LINGER_TIME: Duration = Duration::from_millis(50);
+/// How many large blocks are remembered after the driver has taken them back.
+const REMEMBERED: usize = 8;
 
 const VARIABLE: &str = "URCHIN_CACHE_MEMORY";
 
@@ -51,12 +57,21 @@ pub struct Freed {
     pub size: usize,
     /// The unit in which the driver takes memory from the system.
     pub page_size: usize,
+    /// What [`Cache::is_recurring`] said when it was allocated.
+    pub is_recurring: bool,
 }
 
-/// Orders blocks by when they go back to the driver: those that are not kept, then the oldest.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Standing {
+    Surplus,
+    Lingering { until: Instant },
+    Kept,
+}
+
+/// Orders blocks by when they go back to the driver.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Rank {
-    is_kept: bool,
+    standing: Standing,
     age: u64,
 }
 
@@ -69,6 +84,9 @@ pub struct Cache {
     edge_pages: BTreeMap<usize, usize>,
     /// The pages that kept blocks lie in.
     bytes: usize,
+    lingering_bytes: usize,
+    /// The last large blocks that went back to the driver, and when.
+    given_back: VecDeque<(Class, usize, Instant)>,
     next_age: u64,
 }
 
@@ -76,13 +94,23 @@ impl Cache {
     pub fn put(&mut self, block: Freed) {
         // Advice about shared memory, and where its pages are, would pass to its next owner.
         let is_reusable = block.class.kind != UsmKind::Shared && *IS_ON;
-        let rank = Rank { is_kept: is_reusable && keeps(block.size), age: self.next_age };
+        let may_linger =
+            block.is_recurring && self.lingering_bytes + block.size <= MAX_LINGERING_BYTES;
+        let standing = if is_reusable && keeps(block.size) {
+            Standing::Kept
+        } else if is_reusable && may_linger {
+            self.lingering_bytes += block.size;
+            Standing::Lingering { until: Instant::now() + LINGER_TIME }
+        } else {
+            Standing::Surplus
+        };
+        let rank = Rank { standing, age: self.next_age };
         self.next_age += 1;
         self.by_rank.insert(rank, block);
         if is_reusable {
             self.by_size.insert((block.class, block.size, rank.age), rank);
         }
-        if rank.is_kept {
+        if rank.standing == Standing::Kept {
             self.bytes += block.inner_bytes();
             for page in block.edge_pages() {
                 let users = self.edge_pages.entry(page).or_default();
@@ -99,10 +127,32 @@ impl Cache {
         self.remove(rank)
     }
 
+    /// Whether a block of this size has only just gone back to the driver.
+    pub fn is_recurring(&self, class: Class, size: usize) -> bool {
+        let mut same = self.given_back.iter().filter(|it| (it.0, it.1) == (class, size));
+        same.any(|(.., at)| at.elapsed() < LINGER_TIME)
+    }
+
+    pub fn has_lingering(&self) -> bool {
+        self.lingering_bytes > 0
+    }
+
     pub fn has_surplus(&self) -> bool {
-        self.bytes > MAX_BYTES
-            || self.by_rank.len() > MAX_BLOCKS
-            || self.by_rank.first_key_value().is_some_and(|(rank, _)| !rank.is_kept)
+        self.next_surplus().is_some()
+    }
+
+    fn next_surplus(&self) -> Option<Rank> {
+        let (&first, _) = self.by_rank.first_key_value()?;
+        let is_over_cap = self.bytes > MAX_BYTES || self.by_rank.len() > MAX_BLOCKS;
+        match first.standing {
+            Standing::Surplus => Some(first),
+            Standing::Lingering { until } if until <= Instant::now() => Some(first),
+            _ if is_over_cap => {
+                let mut kept = self.by_rank.range(Rank { standing: Standing::Kept, age: 0 }..);
+                kept.next().map(|(&oldest, _)| oldest)
+            }
+            _ => None,
+        }
     }
 
     pub fn take_any(&mut self) -> Option<usize> {
@@ -110,13 +160,22 @@ impl Cache {
     }
 
     pub fn take_surplus(&mut self) -> Option<usize> {
-        self.has_surplus().then(|| self.take_any())?
+        let rank = self.next_surplus()?;
+        let Freed { class, size, .. } = self.by_rank[&rank];
+        if size > MAX_BLOCK_SIZE {
+            self.given_back.truncate(REMEMBERED - 1);
+            self.given_back.push_front((class, size, Instant::now()));
+        }
+        self.remove(rank)
     }
 
     fn remove(&mut self, rank: Rank) -> Option<usize> {
         let block = self.by_rank.remove(&rank)?;
         self.by_size.remove(&(block.class, block.size, rank.age));
-        if rank.is_kept {
+        if let Standing::Lingering { .. } = rank.standing {
+            self.lingering_bytes -= block.size;
+        }
+        if rank.standing == Standing::Kept {
             self.bytes -= block.inner_bytes();
             for page in block.edge_pages() {
                 let users = self.edge_pages.get_mut(&page)?;
@@ -155,7 +214,7 @@ mod tests {
     const PAGE: usize = 2 << 20;
 
     fn block(address: usize, size: usize) -> Freed {
-        Freed { class: DEVICE, address, size, page_size: PAGE }
+        Freed { class: DEVICE, address, size, page_size: PAGE, is_recurring: false }
     }
 
     #[test]
@@ -199,6 +258,18 @@ mod tests {
         cache.put(Freed { class: shared, ..block(PAGE, 100) });
         assert_eq!(cache.take(shared, 100), None);
         assert_eq!([(); 3].map(|()| cache.take_surplus()), [Some(1 << 30), Some(PAGE), None]);
+    }
+
+    #[test]
+    fn a_recurring_large_block_lingers_within_its_own_cap_and_then_goes() {
+        let (mut cache, size) = (Cache::default(), MAX_LINGERING_BYTES);
+        cache.put(Freed { is_recurring: true, ..block(0, size) });
+        cache.put(Freed { is_recurring: true, ..block(size, size) });
+        assert_eq!(cache.take_surplus(), Some(size));
+        assert!(cache.has_lingering() && !cache.is_recurring(DEVICE, size - 1));
+        std::thread::sleep(LINGER_TIME);
+        assert!(!cache.is_recurring(DEVICE, size));
+        assert_eq!((cache.take_surplus(), cache.has_lingering()), (Some(0), false));
     }
 
     #[test]

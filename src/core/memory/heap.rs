@@ -38,6 +38,7 @@ struct Entry {
     capacity: usize,
     kind: UsmKind,
     device: Arc<Device>,
+    is_recurring: bool,
     /// The part that is in use, and by whom. `None` once it is freed.
     allocation: Option<(Range<usize>, Owner)>,
 }
@@ -125,9 +126,10 @@ impl Heap {
     ) -> Result<(usize, usize)> {
         let (Placement { kind, device, .. }, capacity) = (placement, self.capacity_for(placement));
         let request = AllocationRequest { kind, device: &*device.backend, size: capacity };
+        let is_recurring = self.state.read().cache.is_recurring(class(kind, device), capacity);
         let key = self.backend.allocate(request)?;
         let allocation = Some((placement.range_in(key), owner.clone()));
-        let entry = Entry { capacity, kind, device: Arc::clone(device), allocation };
+        let entry = Entry { capacity, kind, device: Arc::clone(device), is_recurring, allocation };
         self.state.write().blocks.insert(key, entry);
         Ok((key, placement.range_in(key).start))
     }
@@ -193,7 +195,13 @@ impl Heap {
         let is_gpu = entry.device.facts().is_ok_and(|facts| facts.processor == Processor::Gpu);
         let (class, page_size) =
             (class(entry.kind, &entry.device), if is_gpu { GPU_PAGE } else { CPU_PAGE });
-        state.cache.put(Freed { class, address: key, size: entry.capacity, page_size });
+        state.cache.put(Freed {
+            class,
+            address: key,
+            size: entry.capacity,
+            page_size,
+            is_recurring: entry.is_recurring,
+        });
     }
 
     /// The driver's free can block, so it is called outside the lock.
@@ -224,6 +232,11 @@ impl Heap {
 impl Surplus for Heap {
     fn has_surplus(&self) -> bool {
         self.state.read().cache.has_surplus()
+    }
+
+    fn will_have_surplus(&self) -> bool {
+        let state = self.state.read();
+        state.cache.has_lingering() || state.cache.has_surplus()
     }
 
     fn shed(&self) {
