@@ -46,6 +46,13 @@ pub struct Arguments {
     /// the builds of conformance/sycl/programs/kernel_speed.cpp and .cu
     #[arg(long, value_name = "FOLDER")]
     kernels: Option<PathBuf>,
+    /// Time only whole programs beside CUDA: a folder with whole_spirv, whole_native and whole_cuda,
+    /// the builds of conformance/sycl/programs/whole
+    #[arg(long, value_name = "FOLDER", conflicts_with_all = [
+        "filters", "beside", "sweep", "every_pattern", "stencil", "kernels", "rounds", "max_size",
+        "list", "from",
+    ])]
+    programs: Option<PathBuf>,
     /// Samples of each contender in each row
     #[arg(long, default_value_t = 21, value_parser = clap::value_parser!(u16).range(1..))]
     rounds: u16,
@@ -100,7 +107,17 @@ pub fn run(arguments: &Arguments, format: Format) -> Result<ExitCode> {
                 }
                 return Ok(ExitCode::SUCCESS);
             }
-            measure(&bench, &rows, arguments.max_size)?
+            match &arguments.programs {
+                Some(folder) => {
+                    let mut report = bench.report(None)?;
+                    report.rows = urchin_bench::measure_programs(
+                        &std::path::absolute(folder)?,
+                        &report.backend,
+                    );
+                    report
+                }
+                None => measure(&bench, &rows, arguments.max_size)?,
+            }
         }
     };
     if let Some(folder) = &arguments.output {

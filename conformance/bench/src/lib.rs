@@ -18,6 +18,7 @@ mod table;
 mod timing;
 mod translated;
 mod verify;
+mod whole_programs;
 mod work;
 mod workspace;
 
@@ -28,3 +29,4 @@ pub use plot::plots;
 pub use process::first_fill;
 pub use report::Report;
 pub use row::Row;
+pub use whole_programs::measure as measure_programs;

@@ -57,7 +57,7 @@ pub fn prepare(
     Ok(Some(Box::new(move |_| microseconds(&mut command, field))))
 }
 
-fn on_adapter(program: &Path, peer: Option<&Peer>) -> Result<Command> {
+pub fn on_adapter(program: &Path, peer: Option<&Peer>) -> Result<Command> {
     let library = peer.map_or_else(own_library, |peer| Ok(peer.path.clone()))?;
     let mut command = Command::new(program);
     // The quotes keep the loader from splitting the path at a comma or a colon.
@@ -65,14 +65,20 @@ fn on_adapter(program: &Path, peer: Option<&Peer>) -> Result<Command> {
     Ok(command)
 }
 
-/// Runs a program, and reads a field of its last line.
-fn microseconds(command: &mut Command, field: usize) -> Result<Duration> {
+/// Runs a program that has to succeed, and gives what it printed.
+pub fn output(command: &mut Command) -> Result<String> {
     let program = command.get_program().to_string_lossy().into_owned();
     let output = command.output().with_context(|| format!("cannot run {program}"))?;
     let [stdout, stderr] =
         [&output.stdout, &output.stderr].map(|text| String::from_utf8_lossy(text));
     let complaint = stderr.trim().lines().last().unwrap_or_default();
     ensure!(output.status.success(), "{program} ended with {}: {complaint}", output.status);
+    Ok(stdout.into_owned())
+}
+
+/// Runs a program, and reads a field of its last line.
+fn microseconds(command: &mut Command, field: usize) -> Result<Duration> {
+    let (stdout, program) = (output(command)?, command.get_program().display());
     let number = stdout.trim().lines().last().and_then(|line| line.split_whitespace().nth(field));
     (number.and_then(|number| Duration::try_from_secs_f64(number.parse::<f64>().ok()? / 1e6).ok()))
         .with_context(|| format!("the last line of {program} does not start with microseconds"))

@@ -128,7 +128,7 @@ impl RowResult {
     }
 }
 
-fn verdicts(target: Target, own: &Timing, measurements: &[Measurement]) -> Vec<Verdict> {
+pub(crate) fn verdicts(target: Target, own: &Timing, measurements: &[Measurement]) -> Vec<Verdict> {
     let role = match target {
         Target::Microseconds(_) => Role::Urchin,
         Target::Speed(_, against) | Target::Time(_, against) | Target::KeepsUp(against) => {

@@ -145,3 +145,29 @@ fn bad_arguments_name_their_cause() {
         assert!(finished.stderr.contains(cause), "{}", finished.stderr);
     }
 }
+
+#[test]
+fn whole_programs_are_judged_by_their_geometric_mean_and_a_failure_fails_the_run() {
+    // The stock build takes 64 times as long as the others for one of the six.
+    let source = r#"#include <stdio.h>
+        #include <stdlib.h>
+        #include <string.h>
+        int main(int count, char **words) {
+          printf("stream %d\n", strstr(words[count - 1], "whole_spirv") ? 640 : 10);
+          puts("solver 10\nstencil 10\nproduct 10\npipeline 10\ngraph 10\nread-back 10");
+          return getenv("WRONG") != NULL;
+        }"#;
+    let (program, folder) = (Program::c(Program::source("whole.c", source)).build(), scratch("whole"));
+    for name in ["whole_spirv", "whole_native", "whole_cuda"] {
+        std::os::unix::fs::symlink(&program, folder.join(name)).unwrap();
+    }
+    let run = || {
+        let mut command = Target::Host.command(cli());
+        command.arg("bench").arg("--programs").arg(&folder).arg("--output").arg(&folder);
+        command
+    };
+    let printed = run().succeeds();
+    assert!(printed.contains("speed ≥ 0.95 × CUDA: 0.500 MISSED"), "{printed}");
+    assert!(printed.contains("2 of 3 targets are met") && folder.join("programs.svg").exists());
+    assert!(run().env("WRONG", "1").finish().exited_with(1).stdout.contains("stock SPIR-V failed"));
+}

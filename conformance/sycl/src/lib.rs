@@ -70,6 +70,16 @@ pub fn stencil() -> PathBuf {
     with_kernels("stencil", "").build()
 }
 
+/// The applications of `programs/whole`, as stock SPIR-V.
+pub fn whole_spirv() -> PathBuf {
+    for_spir64("whole/sycl").build()
+}
+
+/// The same with code for the card.
+pub fn whole_native() -> PathBuf {
+    with_kernels("whole/sycl", "").build()
+}
+
 pub fn use_after_free() -> PathBuf {
     with_kernels("use_after_free", "").build()
 }

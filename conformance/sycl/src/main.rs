@@ -19,6 +19,8 @@ fn main() -> ExitCode {
     put(stock("clients"), "clients-spir64");
     put(stock("stencil"), "stencil-spir64");
     put(stock("kernel_speed"), "kernel_speed");
+    put(whole_spirv(), "whole_spirv");
+    put(whole_native(), "whole_native");
     extract_images(&folder);
     for release in Sycl::ALL {
         put(copy_example(release), &format!("sycl_copy-{}", release.0));

@@ -39,6 +39,13 @@ fn the_stencil_matches_on_the_host() {
 }
 
 #[test]
+fn the_benchmarks_whole_programs_are_right_on_the_host() {
+    let printed = on_host(&whole_spirv()).args(["--shrink", "32"]).succeeds();
+    let names = Vec::from_iter(printed.lines().filter_map(|line| line.split(' ').next()));
+    assert_eq!(names, ["graph", "pipeline", "product", "read-back", "solver", "stencil", "stream"]);
+}
+
+#[test]
 fn a_program_with_kernels_sees_each_device_once_unless_it_is_told_otherwise() {
     const SETTING: &str = "URCHIN_SPIRV_PLATFORM";
     const HIP: Target = Target::SimHip("6.3.3");
