@@ -10,7 +10,7 @@ import sys
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
-LIBRARIES = HERE.parents[2] / ".deps/nvrtc/nvidia/cuda_nvrtc/lib"
+LIBRARIES = HERE.parents[1] / ".deps/nvrtc/nvidia/cuda_nvrtc/lib"
 PARTS = ["prelude.h", "fill.h", "copy.h"]
 # The kernels use nothing newer than the first ISA that has sm_70, so any driver for it loads them.
 ISA = "6.0"

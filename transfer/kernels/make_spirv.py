@@ -10,7 +10,7 @@ from pathlib import Path
 
 from make_ptx import HERE, PARTS
 
-TOOLS = HERE.parents[2] / ".deps/dpcpp/bin/compiler"
+TOOLS = HERE.parents[1] / ".deps/dpcpp/bin/compiler"
 
 
 def run(tool: str, options: str, text: bytes) -> bytes:
