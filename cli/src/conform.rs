@@ -15,6 +15,7 @@ use urchin_suite::{
 };
 
 use crate::backend::Backend;
+use crate::conform_report;
 use crate::output::{BAD, DIM, Format, NOTICE};
 
 /// In seconds.
@@ -26,6 +27,7 @@ const DEFAULT_TIMEOUT: u64 = 120;
 Examples:
   urchin conform                            every case, on the best device
   urchin conform -b hip fill2d --skip large the cases whose names hold \"fill2d\" but not \"large\"
+  urchin conform --report card.json         and a file to send back
   urchin conform --list                     each case with its rule
   urchin conform seeded --seed 7 --programs 1000
   urchin conform --spec --loader $PREFIX/lib/libur_loader.so.0 --junit report.xml
@@ -66,6 +68,10 @@ pub struct Arguments {
     /// Also write the results to this file as JUnit XML
     #[arg(long, value_name = "FILE")]
     junit: Option<PathBuf>,
+    /// Also write a file to send to Urchin's developers: versions, devices, results and the first
+    /// failing script, with nothing personal
+    #[arg(long, value_name = "FILE")]
+    report: Option<PathBuf>,
     /// Print the cases that pass too, and what the adapter prints
     #[arg(long, short)]
     verbose: bool,
@@ -105,14 +111,16 @@ pub fn run(arguments: &Arguments, format: Format) -> anyhow::Result<ExitCode> {
     if arguments.list {
         return format.print(&Listing(cases)).map(|()| ExitCode::SUCCESS);
     }
-    // Before the run, so that a wrong path does not cost its results.
-    let write_junit = |xml: &str| {
-        let write = |path| fs::write(path, xml).with_context(|| format!("cannot write {path:?}"));
-        arguments.junit.as_ref().map(write).transpose()
+    let write = |path: &Option<PathBuf>, text: &str| {
+        let write = |path| fs::write(path, text).with_context(|| format!("cannot write {path:?}"));
+        path.as_ref().map(write).transpose()
     };
-    write_junit("")?;
+    // Before the run, so that a wrong path does not cost its results.
+    write(&arguments.junit, "")?;
+    write(&arguments.report, "")?;
     let report = run_cases(arguments, &cases, format)?;
-    write_junit(&report.junit()?)?;
+    write(&arguments.junit, &report.junit()?)?;
+    write(&arguments.report, &conform_report::json(&report)?)?;
     format.print(&report)?;
     Ok(if report.failed == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }

@@ -7,6 +7,7 @@ mod bundle;
 mod cache;
 mod completions;
 mod conform;
+mod conform_report;
 mod demo;
 mod doctor;
 mod explain;

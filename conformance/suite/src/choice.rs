@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use anyhow::{Context as _, bail};
 use serde::{Deserialize, Serialize};
 use urchin_client::abi::releases::Release;
+use urchin_client::abi::*;
 use urchin_client::{Adapter, Device, Source, backend_name};
 
 /// Which adapter and which of its devices.
@@ -25,6 +26,32 @@ pub struct Subject {
     pub backend: String,
     pub driver: String,
     pub release: String,
+    /// All of its platform, itself included.
+    pub devices: Vec<Model>,
+}
+
+/// What kind of device one is. An answer that the adapter does not give is left out.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Model {
+    name: Option<String>,
+    architecture: Option<String>,
+    pci_device_id: Option<u32>,
+    memory_bytes: Option<u64>,
+    compute_units: Option<u32>,
+    runtime_version: Option<String>,
+}
+
+impl Model {
+    pub(crate) fn of(device: &Device) -> Self {
+        Self {
+            name: device.name().ok(),
+            architecture: device.text(UR_DEVICE_INFO_VERSION).ok(),
+            pci_device_id: device.info(UR_DEVICE_INFO_DEVICE_ID).ok(),
+            memory_bytes: device.info(UR_DEVICE_INFO_GLOBAL_MEM_SIZE).ok(),
+            compute_units: device.info(UR_DEVICE_INFO_MAX_COMPUTE_UNITS).ok(),
+            runtime_version: device.text(UR_DEVICE_INFO_BACKEND_RUNTIME_VERSION).ok(),
+        }
+    }
 }
 
 impl Choice {

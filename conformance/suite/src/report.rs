@@ -140,7 +140,7 @@ impl Report {
 
 impl Display for Subject {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let Self { device, backend, driver, release } = self;
+        let Self { device, backend, driver, release, .. } = self;
         write!(f, "{device} ({backend}, driver {driver}, interface of oneAPI {release})")
     }
 }

@@ -8,6 +8,7 @@ use urchin_client::{
     Program, Queue, backend_name,
 };
 
+use crate::choice::Model;
 use crate::choice::{Choice, Subject};
 use crate::outcome::{Outcome, Stop, same_bytes, supported};
 use crate::script::noise;
@@ -42,6 +43,7 @@ impl Rig {
             backend: backend_name(self.backend).to_owned(),
             driver: self.device.text(UR_DEVICE_INFO_DRIVER_VERSION)?,
             release: self.device.api().release().name.to_owned(),
+            devices: self.device.platform()?.devices()?.iter().map(Model::of).collect(),
         })
     }
 

@@ -37,6 +37,26 @@ fn a_crash_fails_one_case_and_is_shrunk() {
 }
 
 #[test]
+fn the_file_to_send_back_has_the_failing_script_and_nothing_of_the_machines_owner() {
+    let file = scratch("report").join("report.json");
+    let case = failure_of(faulty("crash").arg("--report").arg(&file), "fill/patterns/device");
+    let written = std::fs::read_to_string(file).unwrap();
+    let report: serde_json::Value = serde_json::from_str(&written).unwrap();
+    assert_eq!(report["urchin"], env!("CARGO_PKG_VERSION"));
+    assert!(text(&report, "linux").contains('.'), "{report}");
+    assert!(report["subject"]["devices"][0]["memory_bytes"].as_u64() > Some(0), "{report}");
+    assert_eq!((&report["passed"], &report["failed"]), (&json!(2), &json!(1)));
+    let failing = json!({"case": "fill/patterns/device", "script": case["script"]});
+    assert_eq!(report["first_failing_script"], failing);
+    assert!(text(&report["cases"][0], "message").contains("SIGABRT"), "{report}");
+    // The run's own report has both the adapter's path and its output.
+    assert!(text(&case, "repeat").contains(root().to_str().unwrap()));
+    for private in [root().to_str().unwrap(), "the last words"] {
+        assert!(!written.contains(private), "{written}");
+    }
+}
+
+#[test]
 fn a_hang_fails_one_case() {
     let case = failure_of(faulty("hang").args(["--timeout", "10"]), "report/ur-2273");
     assert!(text(&case, "message").contains("hung"), "{case}");
