@@ -3526,7 +3526,7 @@ ur_result_t urVirtualMemFree(ur_context_handle_t hContext, const void *pStart, s
 
 /**
  * Backs part of a reservation with physical memory. Fills, copies and kernels then take it as
- * device memory, also across mappings that touch. On CUDA, `offset` is 0.
+ * device memory, also across mappings that touch. `offset` is 0.
  */
 ur_result_t urVirtualMemMap(ur_context_handle_t hContext,
                             const void *pStart,
@@ -3543,7 +3543,7 @@ ur_result_t urVirtualMemUnmap(ur_context_handle_t hContext, const void *pStart, 
 
 /**
  * Changes what devices may do with one or more whole mappings. A write to read-only memory is a
- * fault of the device.
+ * fault of the device, but on Level Zero.
  */
 ur_result_t urVirtualMemSetAccess(ur_context_handle_t hContext,
                                   const void *pStart,

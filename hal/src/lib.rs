@@ -3,6 +3,7 @@
 //! [`backend`] is the interface that a driver is put behind, and [`driver`] opens one. A
 //! [`transfer`] is a checked fill or copy, which becomes [`step`]s within a device's [`limits`].
 
+pub mod address_space;
 pub mod backend;
 pub mod binding;
 pub mod clock;

@@ -65,8 +65,7 @@ pub unsafe extern "C" fn urVirtualMemReserve(
     entry!(urVirtualMemReserve, {
         // SAFETY: `hContext` is null or live; `ppStart` is null or writable.
         let (context, place) = unsafe { (Context::from_raw(hContext)?, output!(ppStart)?) };
-        let wish = context.paging()?.granules(None, pStart as usize, size)?.start;
-        let start = context.paging()?.space.reserve(&*context.backend, wish, size)?;
+        let start = context.paging()?.reserve(pStart as usize, size)?;
         place.write(start as *mut c_void);
         Ok(())
     })
@@ -83,13 +82,12 @@ pub unsafe extern "C" fn urVirtualMemFree(
     entry!(urVirtualMemFree, {
         // SAFETY: `hContext` is null or live.
         let context = unsafe { Context::from_raw(hContext) }?;
-        let range = context.paging()?.granules(None, address!(pStart)?, size)?;
-        context.paging()?.space.free(&*context.backend, range)
+        context.paging()?.free(address!(pStart)?, size)
     })
 }
 
 /// Backs part of a reservation with physical memory. Fills, copies and kernels then take it as
-/// device memory, also across mappings that touch. On CUDA, `offset` is 0.
+/// device memory, also across mappings that touch. `offset` is 0.
 #[unsafe(no_mangle)]
 #[inline(never)]
 pub unsafe extern "C" fn urVirtualMemMap(
@@ -128,12 +126,12 @@ pub unsafe extern "C" fn urVirtualMemUnmap(
         let context = unsafe { Context::from_raw(hContext) }?;
         let range = context.paging()?.granules(None, address!(pStart)?, size)?;
         // SAFETY: no work that is still running uses the range, as UR asks.
-        unsafe { context.paging()?.space.unmap(&*context.backend, range) }
+        unsafe { context.paging()?.space()?.unmap(range) }
     })
 }
 
 /// Changes what devices may do with one or more whole mappings. A write to read-only memory is a
-/// fault of the device.
+/// fault of the device, but on Level Zero.
 #[unsafe(no_mangle)]
 #[inline(never)]
 pub unsafe extern "C" fn urVirtualMemSetAccess(
@@ -147,7 +145,7 @@ pub unsafe extern "C" fn urVirtualMemSetAccess(
         let (context, start, access) =
             (unsafe { Context::from_raw(hContext) }?, address!(pStart)?, access(flags)?);
         let range = context.paging()?.granules(None, start, size)?;
-        context.paging()?.space.set_access(&*context.backend, range, access)
+        context.paging()?.space()?.set_access(range, access)
     })
 }
 
@@ -172,7 +170,7 @@ pub unsafe extern "C" fn urVirtualMemGetInfo(
         if propName != UR_VIRTUAL_MEM_INFO_ACCESS_MODE {
             return Err(unknown("virtual memory query", propName.0));
         }
-        info.value(match context.paging()?.space.access(start)? {
+        info.value(match context.paging()?.space()?.access(start)? {
             Access::None => UR_VIRTUAL_MEM_ACCESS_FLAG_NONE,
             Access::Read => UR_VIRTUAL_MEM_ACCESS_FLAG_READ_ONLY,
             Access::ReadWrite => UR_VIRTUAL_MEM_ACCESS_FLAG_READ_WRITE,

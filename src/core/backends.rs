@@ -4,7 +4,7 @@ use std::env;
 use std::sync::{Arc, LazyLock, OnceLock};
 
 use urchin_abi::*;
-use urchin_hal::backend::{AddressSpace, Discovery};
+use urchin_hal::backend::Discovery;
 
 use super::adapter::Adapter;
 use super::process;
@@ -65,11 +65,6 @@ impl Backend {
             let names = BACKENDS.each_ref().map(|backend| backend.name).join(", ");
             format!("\"{text}\" is no backend; choose one of {names}")
         })
-    }
-
-    /// `None` where Urchin or the driver has no virtual memory.
-    pub fn address_space(&self) -> Option<&'static dyn AddressSpace> {
-        (self.id == UR_BACKEND_CUDA).then(urchin_cuda::address_space)?
     }
 
     /// Opens the driver on first use.

@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock, Weak};
 
 use parking_lot::Mutex;
 use urchin_abi::*;
-use urchin_hal::backend::{self, AddressSpace, DeviceValue, Imported, Partition, UsmKind};
+use urchin_hal::backend::{self, DeviceValue, Imported, Partition, UsmKind};
 use urchin_hal::limits::Processor;
 use urchin_hal::{Error, Result, ensure};
 
@@ -163,12 +163,6 @@ impl Device {
         self.lineage().find_map(place).ok_or_else(|| {
             Error::new(UR_RESULT_ERROR_INVALID_DEVICE, "the device is not one of the context's")
         })
-    }
-
-    /// `None` if the device has no virtual memory.
-    pub fn address_space(&self) -> Result<Option<&'static dyn AddressSpace>> {
-        let Some(space) = self.platform.adapter.backend.address_space() else { return Ok(None) };
-        Ok(space.serves(&*self.backend)?.then_some(space))
     }
 
     /// Sub-devices of one root reach each other's memory.

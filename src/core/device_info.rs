@@ -24,9 +24,6 @@ pub fn answer(device: &Device, query: ur_device_info_t) -> Result<Vec<u8>> {
     };
     let value = match own_answer(device, query) {
         Some(value) => Some(value),
-        None if query == UR_DEVICE_INFO_VIRTUAL_MEMORY_SUPPORT => {
-            Some(DeviceValue::Number(device.address_space()?.is_some().into()))
-        }
         None => device.query(query)?,
     };
     let encode = |number: u64, width: usize| match width {

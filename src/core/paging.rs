@@ -4,13 +4,13 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use urchin_abi::*;
-use urchin_hal::backend::{self, AddressSpace};
+use urchin_hal::address_space::AddressSpace;
+use urchin_hal::backend::{self, DeviceValue, VirtualMemory};
 use urchin_hal::{Error, Result, ensure};
 
 use super::device::Device;
 
 pub struct Paging {
-    pub space: &'static dyn AddressSpace,
     /// The least granularity that suits every device. It is asked of the driver once, so that a
     /// lost device's addresses can still be freed.
     granule: usize,
@@ -20,16 +20,37 @@ pub struct Paging {
 
 impl Paging {
     pub fn new(context: &Arc<dyn backend::Context>, devices: &[Arc<Device>]) -> Result<Self> {
-        let space =
-            devices[0].address_space()?.ok_or_else(|| Error::unsupported("virtual memory"))?;
-        let paging =
-            Self { space, granule: 1, context: Arc::clone(context), devices: devices.to_vec() };
+        for device in devices {
+            let support = device.query(UR_DEVICE_INFO_VIRTUAL_MEMORY_SUPPORT)?;
+            if !matches!(support, Some(DeviceValue::Number(1..))) {
+                return Err(Error::unsupported("virtual memory"));
+            }
+        }
+        let paging = Self { granule: 1, context: Arc::clone(context), devices: devices.to_vec() };
         Ok(Self { granule: paging.common_granularity(true)?, ..paging })
+    }
+
+    pub fn driver(&self) -> Result<&dyn VirtualMemory> {
+        self.context.virtual_memory().ok_or_else(|| Error::unsupported("virtual memory"))
+    }
+
+    pub fn space(&self) -> Result<&AddressSpace> {
+        self.driver().map(VirtualMemory::space)
+    }
+
+    /// `wish` is the address that the caller would like, or 0.
+    pub fn reserve(&self, wish: usize, size: usize) -> Result<usize> {
+        self.granules(None, wish, size)?;
+        self.space()?.reserve(self.driver()?, wish, size)
+    }
+
+    pub fn free(&self, start: usize, size: usize) -> Result<()> {
+        self.space()?.free(self.driver()?, self.granules(None, start, size)?)
     }
 
     fn common_granularity(&self, least: bool) -> Result<usize> {
         self.devices.iter().try_fold(1, |most, device| {
-            Ok(self.space.granularity(&*self.context, &*device.backend, least)?.max(most))
+            Ok(self.driver()?.granularity(&*device.backend, least)?.max(most))
         })
     }
 
@@ -38,7 +59,7 @@ impl Paging {
         match device {
             Some(device) => {
                 device.index_among(&self.devices)?;
-                self.space.granularity(&*self.context, &*device.backend, least)
+                self.driver()?.granularity(&*device.backend, least)
             }
             None if least => Ok(self.granule),
             None => self.common_granularity(least),

@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use urchin_abi::*;
-use urchin_hal::backend::{self, Access};
+use urchin_hal::address_space::Backing;
+use urchin_hal::backend::Access;
 use urchin_hal::{Result, ensure};
 
 use super::context::Context;
@@ -14,11 +15,10 @@ use crate::schedule::reclaiming;
 #[repr(C)]
 pub struct PhysicalMemory {
     header: Header,
-    backend: Box<dyn backend::PhysicalMemory>,
+    backing: Arc<Backing>,
     pub size: usize,
     pub flags: ur_physical_mem_flags_t,
     pub device: Arc<Device>,
-    /// Last, since it has to outlive the memory.
     pub context: Arc<Context>,
 }
 handle!(
@@ -36,11 +36,17 @@ impl PhysicalMemory {
         flags: ur_physical_mem_flags_t,
     ) -> Result<Arc<Self>> {
         context.paging()?.granules(Some(&device), 0, size)?;
-        let space = context.paging()?.space;
+        let driver = context.paging()?.driver()?;
         let users: Vec<_> = context.devices.iter().map(|user| &*user.backend).collect();
-        let backend =
-            reclaiming(|| space.allocate(&*context.backend, &*device.backend, &users, size))?;
-        Ok(Arc::new(Self { header: Header::new::<Self>(), backend, size, flags, device, context }))
+        let memory = reclaiming(|| driver.allocate(&*device.backend, size))?;
+        let backing = driver.space().adopt(
+            memory,
+            size,
+            &*device.backend,
+            &users,
+            Arc::clone(&context.backend),
+        )?;
+        Ok(Arc::new(Self { header: Header::new::<Self>(), backing, size, flags, device, context }))
     }
 
     pub fn map(&self, start: usize, size: usize, offset: usize, access: Access) -> Result<()> {
@@ -51,6 +57,6 @@ impl PhysicalMemory {
             "{size} bytes at offset {offset} leave the physical memory of {} bytes",
             self.size
         );
-        self.context.paging()?.space.map(range, &*self.backend, offset, access)
+        self.context.paging()?.space()?.map(range, &self.backing, offset, access)
     }
 }

@@ -92,7 +92,10 @@ impl Relay {
             // SAFETY: the driver has just named it as the owner of live memory.
             let part = || unsafe { peer.import_sub_device(Imported { handle, owned: false }) };
             if peer.native()? == handle || part()?.is_some() {
-                let is_open = kind == UsmKind::Device && self.device.peer_support(&**peer)?.access;
+                let space = self.context.virtual_memory().map(|memory| memory.space());
+                let is_open = kind == UsmKind::Device
+                    && !space.is_some_and(|space| space.is_closed_to_peers(side.address))
+                    && self.device.peer_support(&**peer)?.access;
                 return Ok(if is_open { Access::Own } else { Access::Peer(index) });
             }
         }

@@ -6,12 +6,12 @@ use std::sync::Arc;
 
 use urchin_abi::*;
 use urchin_cuda_like::status::{self, SUCCESS, Status};
+use urchin_cuda_like::virtual_memory::Paging;
 use urchin_cuda_like::{
     Architecture, Attribute, Calls, Code, Command, Declared, Dispatch, Driver, Handle, Place,
     Vendor, list, text_at,
 };
 use urchin_hal::backend::{Allocation, DeviceValue, UsmKind};
-use urchin_hal::driver::Library;
 use urchin_hal::limits::{Copy2DLimits, FillLimits, Limits, Processor};
 use urchin_hal::memory::{Location, MemoryKinds};
 use urchin_hal::transfer::RectCopy;
@@ -19,7 +19,6 @@ use urchin_hal::{Result, driver, ensure};
 use urchin_jit::{Compiler, Nvrtc};
 use urchin_transfer::kernels;
 
-use crate::mappings::MAPPINGS;
 use crate::sys::*;
 use crate::{commands, declarations, image, jit, names, nvml};
 
@@ -30,21 +29,20 @@ const OLDEST_DEVICE: (u64, u64) = (7, 0);
 pub struct Cuda {
     pub api: Api,
     calls: Calls,
+    paging: Option<Paging>,
     version: (i32, i32),
 }
 
 impl Cuda {
-    /// Finds the driver's functions, and calls none.
-    pub fn bind() -> Result<(Self, &'static Library)> {
+    pub fn open() -> Result<Self> {
         // The name without a version may be the toolkit's link stub.
         let library = driver::open(&["libcuda.so.1"])?;
         // SAFETY: the declarations are checked against `cuda.h`.
         let api = unsafe { Api::load(|name| driver::symbol(library, name)) }?;
-        Ok((Self { calls: names::calls(&api), api, version: (0, 0) }, library))
-    }
-
-    pub fn open() -> Result<Self> {
-        let (mut cuda, _) = Self::bind()?;
+        // SAFETY: as above.
+        let paging = unsafe { VirtualMemoryApi::load(|name| driver::symbol(library, name)) };
+        let (calls, paging) = (names::calls(&api), paging.ok().map(names::paging));
+        let mut cuda = Self { api, calls, paging, version: (0, 0) };
         let mut number = 0;
         // SAFETY: the output is writable.
         let status = unsafe { (cuda.api.cuDriverGetVersion)(&mut number) };
@@ -232,11 +230,12 @@ impl Driver for Cuda {
         }
     }
 
+    #[inline]
+    fn paging(&self) -> Option<&Paging> {
+        self.paging.as_ref()
+    }
+
     fn find(&self, address: usize) -> Result<Option<Allocation>> {
-        // The driver would give the bounds of the reservation, mapped or not.
-        if let Some(mapped) = MAPPINGS.read().find(address)? {
-            return Ok(Some(mapped));
-        }
         let mut names = [
             CU_POINTER_ATTRIBUTE_MEMORY_TYPE,
             CU_POINTER_ATTRIBUTE_IS_MANAGED,

@@ -1,17 +1,14 @@
 //! The CUDA backend: NVIDIA's driver API, under the logic that it shares with HIP.
 
-mod address_space;
 mod commands;
 mod declarations;
 mod driver;
 mod image;
 mod jit;
-mod mappings;
 mod names;
 pub mod nvml;
 pub mod sys;
 
-pub use address_space::address_space;
 use urchin_hal::backend::Discovery;
 
 /// Finds this backend's platforms.

@@ -1,6 +1,8 @@
 //! CUDA's names for the calls and the attributes that the shared backend uses.
 
+use urchin_cuda_like::virtual_memory::Paging;
 use urchin_cuda_like::{Attribute, Calls};
+use urchin_hal::address_space::{AddressSpace, MappingLimits};
 
 use crate::sys::*;
 
@@ -86,4 +88,24 @@ pub fn attribute_id(attribute: Attribute) -> Option<i32> {
         Attribute::VersionMinor => CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR,
         Attribute::WarpSize => CU_DEVICE_ATTRIBUTE_WARP_SIZE,
     })
+}
+
+pub fn paging(api: VirtualMemoryApi) -> Paging {
+    Paging {
+        granularity: api.cuMemGetAllocationGranularity,
+        reserve: api.cuMemAddressReserve,
+        free: api.cuMemAddressFree,
+        create: api.cuMemCreate,
+        release: api.cuMemRelease,
+        map: api.cuMemMap,
+        unmap: api.cuMemUnmap,
+        set_access: api.cuMemSetAccess,
+        attribute: CU_DEVICE_ATTRIBUTE_VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED,
+        measures_from_first_mapping: false,
+        space: AddressSpace::new(MappingLimits {
+            maps_freely: true,
+            peers_reach_mappings: true,
+            commands_cross_mappings: true,
+        }),
+    }
 }

@@ -4,6 +4,7 @@ use std::ffi::{c_char, c_void};
 
 use urchin_cuda_like::Handle;
 use urchin_cuda_like::status::Status;
+use urchin_cuda_like::virtual_memory::{AccessRight, MemoryProperties};
 use urchin_hal::{driver_constants, driver_functions, driver_structs};
 
 driver_functions! {
@@ -145,20 +146,20 @@ driver_functions! {
     pub struct VirtualMemoryApi;
     required {
         fn cuMemGetAllocationGranularity(
-            size: *mut usize, properties: *const CUmemAllocationProp, option: i32,
+            size: *mut usize, properties: *const MemoryProperties, option: i32,
         ) -> Status;
         fn cuMemAddressReserve(
             address: *mut usize, size: usize, alignment: usize, wish: usize, flags: u64,
         ) -> Status;
         fn cuMemAddressFree(address: usize, size: usize) -> Status;
         fn cuMemCreate(
-            memory: *mut u64, size: usize, properties: *const CUmemAllocationProp, flags: u64,
+            memory: *mut usize, size: usize, properties: *const MemoryProperties, flags: u64,
         ) -> Status;
-        fn cuMemRelease(memory: u64) -> Status;
-        fn cuMemMap(address: usize, size: usize, offset: usize, memory: u64, flags: u64) -> Status;
+        fn cuMemRelease(memory: usize) -> Status;
+        fn cuMemMap(address: usize, size: usize, offset: usize, memory: usize, flags: u64) -> Status;
         fn cuMemUnmap(address: usize, size: usize) -> Status;
         fn cuMemSetAccess(
-            address: usize, size: usize, rights: *const CUmemAccessDesc, count: usize,
+            address: usize, size: usize, rights: *const AccessRight, count: usize,
         ) -> Status;
     }
     optional {}
@@ -245,24 +246,6 @@ driver_structs! {
         ctx: Handle,
     }
 
-    struct CUmemLocation {
-        r#type: i32,
-        id: i32,
-    }
-
-    struct CUmemAllocationProp {
-        r#type: i32,
-        requestedHandleTypes: i32,
-        location: CUmemLocation,
-        win32HandleMetaData: usize,
-        allocFlags: [u8; 8],
-    }
-
-    struct CUmemAccessDesc {
-        location: CUmemLocation,
-        flags: i32,
-    }
-
     struct CUlaunchAttribute {
         id: i32,
         value: AttributeValue,
@@ -325,14 +308,6 @@ driver_constants! {
     CU_POINTER_ATTRIBUTE_RANGE_START_ADDR: i32 = 11;
     CU_POINTER_ATTRIBUTE_RANGE_SIZE: i32 = 12;
 
-    CU_MEM_LOCATION_TYPE_DEVICE: i32 = 1;
-    CU_MEM_ALLOCATION_TYPE_PINNED: i32 = 1;
-    CU_MEM_HANDLE_TYPE_NONE: i32 = 0;
-    CU_MEM_ALLOC_GRANULARITY_MINIMUM: i32 = 0;
-    CU_MEM_ALLOC_GRANULARITY_RECOMMENDED: i32 = 1;
-    CU_MEM_ACCESS_FLAGS_PROT_NONE: i32 = 0;
-    CU_MEM_ACCESS_FLAGS_PROT_READ: i32 = 1;
-    CU_MEM_ACCESS_FLAGS_PROT_READWRITE: i32 = 3;
 
     CU_JIT_MAX_REGISTERS: i32 = 0;
     CU_JIT_INFO_LOG_BUFFER: i32 = 3;

@@ -1,14 +1,24 @@
 //! Every declared signature, layout and constant is that of NVIDIA's `cuda.h`.
 
 use urchin_cuda::sys::{Api, CONSTANTS, STRUCTS, VirtualMemoryApi};
-use urchin_cuda_like::{constants, status};
+use urchin_cuda_like::{constants, status, virtual_memory};
 use urchin_header_check::Declarations;
 use urchin_testkit::dependency;
 
 /// The header, and its names for what the shared backend declares.
 const PRELUDE: &str = "
     #include <cuda.h>
+    using MemoryLocation = CUmemLocation;
+    using MemoryProperties = CUmemAllocationProp;
+    using AccessRight = CUmemAccessDesc;
     constexpr long
+        LOCATION_DEVICE = CU_MEM_LOCATION_TYPE_DEVICE,
+        ALLOCATION_PINNED = CU_MEM_ALLOCATION_TYPE_PINNED,
+        GRANULARITY_MINIMUM = CU_MEM_ALLOC_GRANULARITY_MINIMUM,
+        GRANULARITY_RECOMMENDED = CU_MEM_ALLOC_GRANULARITY_RECOMMENDED,
+        ACCESS_NONE = CU_MEM_ACCESS_FLAGS_PROT_NONE,
+        ACCESS_READ = CU_MEM_ACCESS_FLAGS_PROT_READ,
+        ACCESS_READ_WRITE = CU_MEM_ACCESS_FLAGS_PROT_READWRITE,
         STREAM_NON_BLOCKING = CU_STREAM_NON_BLOCKING,
         EVENT_DISABLE_TIMING = CU_EVENT_DISABLE_TIMING,
         CAPTURE_STATUS_NONE = CU_STREAM_CAPTURE_STATUS_NONE,
@@ -33,15 +43,18 @@ const PRELUDE: &str = "
         DEINITIALIZED = CUDA_ERROR_DEINITIALIZED,
         NOT_FOUND = CUDA_ERROR_NOT_FOUND,
         NOT_READY = CUDA_ERROR_NOT_READY,
+        CAPTURE_UNSUPPORTED = CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED,
         CAPTURE_IMPLICIT = CUDA_ERROR_STREAM_CAPTURE_IMPLICIT,
         CAPTURED_EVENT = CUDA_ERROR_CAPTURED_EVENT,
         NOT_SUPPORTED = CUDA_ERROR_NOT_SUPPORTED;";
 
 #[test]
 fn declarations_match_cuda_12_8() {
-    let constants = [CONSTANTS, constants::CONSTANTS, status::CONSTANTS].concat();
+    let constants =
+        [CONSTANTS, constants::CONSTANTS, status::CONSTANTS, virtual_memory::CONSTANTS].concat();
+    let structs = [STRUCTS, virtual_memory::STRUCTS].concat();
     let include = dependency("dpcpp").join("targets/x86_64-linux/include");
     let functions = [Api::DECLARED, VirtualMemoryApi::DECLARED].concat();
-    let checked = Declarations::new(&functions, STRUCTS, &constants).check(PRELUDE, &[&include]);
+    let checked = Declarations::new(&functions, &structs, &constants).check(PRELUDE, &[&include]);
     assert!(checked.unwrap_or_else(|errors| panic!("{errors}")) > 500);
 }

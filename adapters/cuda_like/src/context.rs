@@ -16,11 +16,12 @@ use super::marker::{Events, GpuMarker};
 use super::module::GpuModule;
 use super::on_device::OnDevice;
 use super::stream::GpuStream;
+use super::virtual_memory::GpuVirtualMemory;
 use super::{Driver, Place, status};
 use urchin_hal::backend::{
     Allocation, AllocationRequest, Context, Device, GraphBuilder, Imported, Kernel, KernelLoading,
     Marker, Metadata, Module, NativeBuffer, NativeGraph, ProgramBytes, Stream, StreamOptions,
-    UsmKind, downcast,
+    UsmKind, VirtualMemory, downcast,
 };
 use urchin_hal::{Error, Result, bail, ensure};
 use urchin_jit::TranslatedModule;
@@ -57,6 +58,7 @@ impl<D: Driver> Drop for Adopted<D> {
 pub(super) struct GpuContext<D: Driver> {
     /// Not empty.
     members: Vec<Member<D>>,
+    virtual_memory: Option<GpuVirtualMemory<D>>,
     _adopted: Option<Adopted<D>>,
 }
 
@@ -64,7 +66,12 @@ impl<D: Driver> GpuContext<D> {
     pub fn primary(devices: Vec<Arc<GpuDevice<D>>>) -> Result<Self> {
         ensure!(!devices.is_empty(), UR_RESULT_ERROR_INVALID_DEVICE, "a context needs a device");
         let members = devices.into_iter().map(|device| Ok(Member::new(device.primary()?, device)));
-        Ok(Self { members: members.collect::<Result<_>>()?, _adopted: None })
+        Ok(Self::new(members.collect::<Result<_>>()?, None))
+    }
+
+    fn new(members: Vec<Member<D>>, adopted: Option<Adopted<D>>) -> Self {
+        let virtual_memory = GpuVirtualMemory::new(members[0].on_device());
+        Self { members, virtual_memory, _adopted: adopted }
     }
 
     pub fn imported(device: Arc<GpuDevice<D>>, context: Imported) -> Self {
@@ -73,7 +80,7 @@ impl<D: Driver> GpuContext<D> {
         let adopted = context
             .owned
             .then(|| Adopted { on_device, primary: device.has_primary(context.handle) });
-        Self { members: vec![Member::new(on_device, device)], _adopted: adopted }
+        Self::new(vec![Member::new(on_device, device)], adopted)
     }
 
     fn member(&self, device: &dyn Device) -> Result<&Member<D>> {
@@ -132,7 +139,15 @@ impl<D: Driver> Context for GpuContext<D> {
     }
 
     fn find(&self, address: usize) -> Result<Option<Allocation>> {
-        self.first().on_device().with(|driver| driver.find(address))
+        let mapped = self.virtual_memory.as_ref().map(|memory| memory.space().find(address));
+        match mapped.transpose()?.flatten() {
+            None => self.first().on_device().with(|driver| driver.find(address)),
+            mapped => Ok(mapped),
+        }
+    }
+
+    fn virtual_memory(&self) -> Option<&dyn VirtualMemory> {
+        Some(self.virtual_memory.as_ref()?)
     }
 
     fn create_stream(

@@ -8,6 +8,7 @@ use urchin_abi::{ur_device_info_t, ur_kernel_cache_config_t};
 
 use super::constants::CAPTURE_MODE_RELAXED;
 use super::status::{self, Status};
+use super::virtual_memory::Paging;
 use urchin_hal::Result;
 use urchin_hal::backend::{Allocation, DeviceValue};
 use urchin_hal::limits::Limits;
@@ -290,12 +291,20 @@ pub trait Driver: Send + Sync + Sized + 'static {
     /// The allocation around `address`, if kernels reach it at that address.
     fn find(&self, address: usize) -> Result<Option<Allocation>>;
 
+    /// `None` if the driver lacks a function for virtual memory, or has it too early to trust.
+    fn paging(&self) -> Option<&Paging>;
+
     /// The name for an application's stream that every call takes.
     fn usable_stream(stream: Handle) -> Handle {
         stream
     }
 
     unsafe fn stream_runs_at(&self, stream: Handle, place: Place) -> Result<bool>;
+
+    /// Whether a query of an event spoils a capture that its stream began after the record.
+    fn queries_spoil_later_captures(&self) -> bool {
+        false
+    }
 
     /// Other threads can use the event meanwhile.
     unsafe fn wait_for_event(&self, event: Handle) -> Status;

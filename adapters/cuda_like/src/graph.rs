@@ -3,7 +3,7 @@
 
 use std::sync::Arc;
 
-use smallvec::SmallVec;
+use smallvec::{SmallVec, smallvec};
 use urchin_abi::{UR_RESULT_ERROR_INVALID_VALUE, ur_native_handle_t};
 
 use super::kernel;
@@ -54,7 +54,7 @@ impl<D: Driver> GraphBuilder for GpuGraphBuilder<D> {
             self.start_graph()?;
         }
         let graph = self.graphs[index];
-        let after: SmallVec<[Handle; 8]> = match D::VENDOR.longest_chain {
+        let mut after: SmallVec<[Handle; 8]> = match D::VENDOR.longest_chain {
             None => after.iter().map(|&node| self.node(node)).collect::<Result<_>>()?,
             Some(length) => self.nodes[index * length..].last().copied().into_iter().collect(),
         };
@@ -67,12 +67,18 @@ impl<D: Driver> GraphBuilder for GpuGraphBuilder<D> {
                     (calls.add_empty_node)(node, graph, after, count)
                 })
             }
-            Some(work) => self.lowering.lower(work, |command| {
-                // SAFETY: the graph and its nodes are live, and the caller vouches for the memory.
-                on_device.get(ACTION, |_, node| unsafe {
-                    on_device.driver.add_node(node, graph, &after, command, on_device.place)
+            // Several commands make a chain, whose last node stands for the work.
+            Some(work) => self
+                .lowering
+                .lower(work, |command| {
+                    // SAFETY: the graph and its nodes are live, and the caller vouches for the memory.
+                    let node = on_device.get(ACTION, |_, node| unsafe {
+                        on_device.driver.add_node(node, graph, &after, command, on_device.place)
+                    })?;
+                    after = smallvec![node];
+                    Ok(())
                 })
-            }),
+                .map(|()| after[0]),
         }?;
         self.nodes.push(handle);
         Ok(())

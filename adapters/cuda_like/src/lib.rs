@@ -21,6 +21,7 @@ mod queries;
 pub mod status;
 mod stream;
 mod translated;
+pub mod virtual_memory;
 
 pub use device::discover;
 pub use driver::{

@@ -45,9 +45,24 @@ impl<D: Driver> Lowering<D> {
         })
     }
 
-    /// Passes the command for a step or a launch to `issue`, while its parameters live.
+    /// Passes the commands for a step or a launch to `issue`, while their parameters live. Only
+    /// a fill or copy across mappings of virtual memory may have more than one.
     #[inline]
-    pub fn lower<T>(
+    pub fn lower(
+        &self,
+        work: &Work<'_>,
+        mut issue: impl FnMut(Command<'_>) -> Result<()>,
+    ) -> Result<()> {
+        match (work, self.on_device.driver.paging()) {
+            (&Work::Step(step), Some(paging)) => {
+                paging.space.in_pieces(step, |piece| self.lower_one(&Work::Step(piece), &mut issue))
+            }
+            _ => self.lower_one(work, issue),
+        }
+    }
+
+    #[inline]
+    fn lower_one<T>(
         &self,
         work: &Work<'_>,
         issue: impl FnOnce(Command<'_>) -> Result<T>,

@@ -157,9 +157,16 @@ impl<D: Driver> GpuMarker<D> {
         Ok(!*is_captured)
     }
 
-    /// Queries or waits for the event. `None` while it is part of a capture.
+    fn would_spoil_a_later_capture(&self) -> bool {
+        let on_device = self.event.on_device;
+        // SAFETY: a marker of Urchin's own does not outlive its stream.
+        let is_capturing = || unsafe { on_device.is_capturing(self.stream) };
+        on_device.driver.queries_spoil_later_captures() && self.home.is_some() && is_capturing()
+    }
+
+    /// Queries or waits for the event. `None` while that would spoil a capture.
     fn ask<T>(&self, question: impl Fn(&Event<D>) -> Result<T>) -> Result<Option<T>> {
-        while self.marks_work()? {
+        while self.marks_work()? && !self.would_spoil_a_later_capture() {
             match question(&self.event) {
                 // A capture ended between the record and the look that followed it.
                 Err(error)

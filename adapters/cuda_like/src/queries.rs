@@ -96,6 +96,10 @@ fn measured<D: Driver>(device: &GpuDevice<D>, query: ur_device_info_t) -> Result
         UR_DEVICE_INFO_MAX_COMPUTE_UNITS | UR_DEVICE_INFO_NUM_COMPUTE_UNITS => {
             number(ComputeUnits)?
         }
+        UR_DEVICE_INFO_VIRTUAL_MEMORY_SUPPORT => match device.driver.paging() {
+            Some(paging) => paging.serves(device.driver, device.id)?.into(),
+            None => 0,
+        },
         UR_DEVICE_INFO_MAX_PARAMETER_SIZE => device.architecture.max_parameter_size as u64,
         UR_DEVICE_INFO_MAX_WORK_GROUP_SIZE => number(MaxGroupSize)?,
         UR_DEVICE_INFO_MAX_NUM_SUB_GROUPS => {

@@ -17,6 +17,7 @@ urchin_hal::driver_constants! {
     NOT_FOUND: Status = 500;
     NOT_READY: Status = 600;
     NOT_SUPPORTED: Status = 801;
+    CAPTURE_UNSUPPORTED: Status = 900;
     CAPTURE_IMPLICIT: Status = 906;
     CAPTURED_EVENT: Status = 907;
 }

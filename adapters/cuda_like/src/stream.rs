@@ -186,6 +186,11 @@ unsafe fn launch<D: Driver>(driver: &D, dispatch: &Dispatch, stream: Handle) -> 
     }
 }
 
+/// Before ROCm 6.1, no stream can be asked while any is captured in global mode. An event can.
+fn is_refused_for_a_capture(error: &urchin_hal::Error) -> bool {
+    error.driver_code() == status::CAPTURE_UNSUPPORTED
+}
+
 impl<D: Driver> Stream for GpuStream<D> {
     unsafe fn submit(&self, work: &Work<'_>) -> Result<()> {
         match *work {
@@ -227,7 +232,10 @@ impl<D: Driver> Stream for GpuStream<D> {
         }
         // SAFETY: the stream is live.
         let wait = |calls: &Calls| unsafe { (calls.synchronize_stream)(self.handle) };
-        self.on_device.poll("the stream's work", wait).map(drop)
+        match self.on_device.poll("the stream's work", wait) {
+            Err(error) if is_refused_for_a_capture(&error) => self.record(false)?.wait(),
+            outcome => outcome.map(drop),
+        }
     }
 
     fn is_idle(&self) -> Result<bool> {
@@ -235,8 +243,11 @@ impl<D: Driver> Stream for GpuStream<D> {
             return Ok(false);
         }
         // SAFETY: the stream is live.
-        self.on_device
-            .poll("the stream's work", |calls| unsafe { (calls.query_stream)(self.handle) })
+        let query = |calls: &Calls| unsafe { (calls.query_stream)(self.handle) };
+        match self.on_device.poll("the stream's work", query) {
+            Err(error) if is_refused_for_a_capture(&error) => self.record(false)?.is_reached(),
+            outcome => outcome,
+        }
     }
 
     fn is_capturing(&self) -> bool {

@@ -10,10 +10,20 @@ use crate::sys::*;
 
 /// Never the default kind, which from ROCm 5.6 to 6.0 applies a pointer's offset twice in 2D.
 ///
-/// Pageable memory must be named host. Memory that the runtime knows works under either name.
+/// Pageable memory must be named host. In a stream, memory that the runtime knows works under
+/// either name.
 #[inline]
 pub fn copy_kind(dst: Location, src: Location) -> i32 {
     kind_where(dst, src, |kind| matches!(kind, MemoryKind::Device | MemoryKind::Peer))
+}
+
+/// A graph's linear copy wants the other side of pageable memory named device, even if it is pinned
+/// or managed.
+pub fn node_copy_kind(dst: Location, src: Location) -> i32 {
+    match [dst.kind, src.kind].contains(&MemoryKind::Pageable) {
+        true => kind_where(dst, src, |kind| kind != MemoryKind::Pageable),
+        false => copy_kind(dst, src),
+    }
 }
 
 #[inline]

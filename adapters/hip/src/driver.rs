@@ -9,6 +9,7 @@ use std::time::{Duration, Instant};
 use parking_lot::Mutex;
 use urchin_abi::*;
 use urchin_cuda_like::status::{self, Status};
+use urchin_cuda_like::virtual_memory::Paging;
 use urchin_cuda_like::{
     Architecture, Attribute, Calls, Code, Command, Dispatch, Driver, Handle, Place, Vendor, list,
     text, text_at,
@@ -22,11 +23,11 @@ use urchin_hal::{Result, bail, driver, ensure};
 use crate::commands::{self, copy_kind};
 use crate::compiler::Compiler;
 use crate::sys::*;
-use crate::{code_object, names};
+use crate::{code_object, library, names};
 
-const LIBRARIES: [&str; 4] =
-    ["libamdhip64.so.7", "libamdhip64.so.6", "libamdhip64.so.5", "libamdhip64.so"];
 const OLDEST: (i32, i32) = (5, 6);
+/// Before it, a mapping is not looked up as part of its reservation.
+const FIRST_WITH_VIRTUAL_MEMORY: (i32, i32) = (6, 2);
 /// Major versions change layouts and enum values, so a later one is not guessed at.
 const NEWEST_MAJOR: i32 = 7;
 
@@ -51,6 +52,7 @@ extern "C" fn note_exit() {
 pub struct Hip {
     api: Api,
     calls: Calls,
+    paging: Option<Paging>,
     version: (i32, i32),
     /// Whether every device can reach the memory of every other.
     all_are_peers: bool,
@@ -61,13 +63,14 @@ pub struct Hip {
 
 impl Hip {
     pub fn open() -> Result<Self> {
-        let library = driver::open(&LIBRARIES)?;
+        let library = library::open()?;
         // SAFETY: the declarations are checked against `hip_runtime_api.h`.
         let api = unsafe { Api::load(|name| driver::symbol(library, name)) }?;
         let calls = names::calls(&api);
         let mut hip = Self {
             api,
             calls,
+            paging: None,
             version: (0, 0),
             all_are_peers: false,
             compiler: OnceLock::new(),
@@ -85,6 +88,10 @@ impl Hip {
             OLDEST.1
         );
         hip.version = (major, minor);
+        // SAFETY: the declarations are checked against `hip_runtime_api.h`.
+        let paging = unsafe { VirtualMemoryApi::load(|name| driver::symbol(library, name)) };
+        hip.paging = (paging.ok().filter(|_| hip.version >= FIRST_WITH_VIRTUAL_MEMORY))
+            .map(|api| names::paging(api, major));
         // SAFETY: it has no preconditions.
         hip.check(unsafe { (hip.api.hipInit)(0) }, "starting HIP")?;
         // SAFETY: the handler only sets a flag, and libc runs it before this library is unloaded.
@@ -284,6 +291,11 @@ impl Driver for Hip {
         }
     }
 
+    #[inline]
+    fn paging(&self) -> Option<&Paging> {
+        self.paging.as_ref()
+    }
+
     fn find(&self, address: usize) -> Result<Option<Allocation>> {
         let Some(attributes) = self.attributes(address)? else { return Ok(None) };
         let Some(kind) = self.kind(&attributes) else { return Ok(None) };
@@ -314,6 +326,10 @@ impl Driver for Hip {
         // SAFETY: the stream is live, and the output is writable.
         let status = unsafe { (self.api.hipStreamGetDevice)(stream, &mut device) };
         self.check(status, "reading a stream's device").map(|()| device == place.device)
+    }
+
+    fn queries_spoil_later_captures(&self) -> bool {
+        self.version >= (6, 2)
     }
 
     /// `hipEventSynchronize` locks the event, so every other thread that asks about it or orders a
@@ -414,7 +430,8 @@ impl Driver for Hip {
                     &commands::fill_node(fill),
                 ),
                 Command::Copy { dst, src, size } => {
-                    let (to, from, kind) = (dst.address, src.address, copy_kind(dst, src));
+                    let (to, from, kind) =
+                        (dst.address, src.address, commands::node_copy_kind(dst, src));
                     (api.hipGraphAddMemcpyNode1D)(node, graph, after, count, to, from, size, kind)
                 }
                 Command::Copy2D(copy) => (api.hipGraphAddMemcpyNode)(

@@ -4,6 +4,7 @@ pub mod code_object;
 mod commands;
 pub mod compiler;
 mod driver;
+mod library;
 mod names;
 pub mod sys;
 

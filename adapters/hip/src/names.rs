@@ -1,6 +1,8 @@
 //! HIP's names for the calls and the attributes that the shared backend uses.
 
+use urchin_cuda_like::virtual_memory::Paging;
 use urchin_cuda_like::{Attribute, Calls};
+use urchin_hal::address_space::{AddressSpace, MappingLimits};
 
 use crate::sys::*;
 
@@ -87,4 +89,25 @@ pub fn attribute_id(attribute: Attribute, major: i32) -> Option<i32> {
         Attribute::VersionMinor => hipDeviceAttributeComputeCapabilityMinor,
         Attribute::WarpSize => hipDeviceAttributeWarpSize,
     })
+}
+
+pub fn paging(api: VirtualMemoryApi, major: i32) -> Paging {
+    Paging {
+        granularity: api.hipMemGetAllocationGranularity,
+        reserve: api.hipMemAddressReserve,
+        free: api.hipMemAddressFree,
+        create: api.hipMemCreate,
+        release: api.hipMemRelease,
+        map: api.hipMemMap,
+        unmap: api.hipMemUnmap,
+        set_access: api.hipMemSetAccess,
+        attribute: hipDeviceAttributeVirtualMemoryManagementSupported,
+        measures_from_first_mapping: major >= 7,
+        space: AddressSpace::new(MappingLimits {
+            maps_freely: true,
+            peers_reach_mappings: true,
+            // A fill or a 2D copy is checked against the mapping that it starts in.
+            commands_cross_mappings: false,
+        }),
+    }
 }

@@ -5,6 +5,7 @@ use std::ffi::{c_char, c_void};
 
 use urchin_cuda_like::Handle;
 use urchin_cuda_like::status::Status;
+use urchin_cuda_like::virtual_memory::{AccessRight, MemoryProperties};
 use urchin_hal::{driver_constants, driver_functions, driver_structs};
 
 driver_functions! {
@@ -142,6 +143,33 @@ driver_functions! {
         fn hiprtcDestroyProgram(program: *mut Handle) -> Status;
     }
     optional {}
+}
+
+driver_functions! {
+    /// Used from ROCm 6.2.
+    pub struct VirtualMemoryApi;
+    required {
+        fn hipMemGetAllocationGranularity(
+            granularity: *mut usize, prop: *const MemoryProperties, option: i32,
+        ) -> Status;
+        fn hipMemAddressReserve(
+            ptr: *mut usize, size: usize, alignment: usize, addr: usize, flags: u64,
+        ) -> Status;
+        fn hipMemAddressFree(ptr: usize, size: usize) -> Status;
+        fn hipMemCreate(
+            handle: *mut usize, size: usize, prop: *const MemoryProperties, flags: u64,
+        ) -> Status;
+        fn hipMemRelease(handle: usize) -> Status;
+        fn hipMemMap(ptr: usize, size: usize, offset: usize, handle: usize, flags: u64) -> Status;
+        fn hipMemUnmap(ptr: usize, size: usize) -> Status;
+        fn hipMemSetAccess(ptr: usize, size: usize, desc: *const AccessRight, count: usize) -> Status;
+    }
+    optional {}
+}
+
+driver_constants! {
+    VIRTUAL_MEMORY_CONSTANTS;
+    hipDeviceAttributeVirtualMemoryManagementSupported: i32 = 89;
 }
 
 driver_structs! {

@@ -3,9 +3,9 @@
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use urchin_cuda_like::{constants, status};
+use urchin_cuda_like::{constants, status, virtual_memory};
 use urchin_header_check::Declarations;
-use urchin_hip::sys::{self, Api, CompilerApi, before_6, from_6};
+use urchin_hip::sys::{self, Api, CompilerApi, VirtualMemoryApi, before_6, from_6};
 use urchin_testkit::{Run, dependency};
 
 /// The headers, and their names for what Urchin declares under its own.
@@ -47,6 +47,7 @@ const PRELUDE: &str = r#"
         DEINITIALIZED = hipErrorDeinitialized,
         NOT_FOUND = hipErrorNotFound,
         NOT_READY = hipErrorNotReady,
+        CAPTURE_UNSUPPORTED = hipErrorStreamCaptureUnsupported,
         CAPTURE_IMPLICIT = hipErrorStreamCaptureImplicit,
         CAPTURED_EVENT = hipErrorCapturedEvent,
         NOT_SUPPORTED = hipErrorNotSupported;"#;
@@ -85,6 +86,35 @@ fn declarations_match_hip_7_1() {
     // This package leaves `hiprtc.h` out.
     let declarations = declarations(7).only(|name| !name.starts_with("hiprtc"));
     check(&declarations, &dependency("hip-headers-7.1").join("include"));
+}
+
+#[test]
+fn virtual_memory_matches_hip_6_2_and_7_1() {
+    const NAMES: &str = "
+        #if HIP_VERSION_MAJOR < 7
+        #define requestedHandleTypes requestedHandleType
+        #endif
+        using MemoryLocation = hipMemLocation;
+        using MemoryProperties = hipMemAllocationProp;
+        using AccessRight = hipMemAccessDesc;
+        constexpr long
+            LOCATION_DEVICE = hipMemLocationTypeDevice,
+            ALLOCATION_PINNED = hipMemAllocationTypePinned,
+            GRANULARITY_MINIMUM = hipMemAllocationGranularityMinimum,
+            GRANULARITY_RECOMMENDED = hipMemAllocationGranularityRecommended,
+            ACCESS_NONE = hipMemAccessFlagsProtNone,
+            ACCESS_READ = hipMemAccessFlagsProtRead,
+            ACCESS_READ_WRITE = hipMemAccessFlagsProtReadWrite;";
+    // HIP's `allocFlags`, the last field, are 4 bytes and 4 of padding. All are zero.
+    let mut structs = virtual_memory::STRUCTS.to_vec();
+    structs.iter_mut().for_each(|it| it.fields = &it.fields[..it.fields.len().min(4)]);
+    let constants = [sys::VIRTUAL_MEMORY_CONSTANTS, virtual_memory::CONSTANTS].concat();
+    let declarations = Declarations::new(VirtualMemoryApi::DECLARED, &structs, &constants);
+    for package in ["hip-headers-6.2", "hip-headers-7.1"] {
+        let include = dependency(package).join("include");
+        let facts = declarations.check(&format!("{PRELUDE}\n{NAMES}"), &[&include]);
+        assert!(facts.unwrap_or_else(|errors| panic!("{package}:\n{errors}")) > 50);
+    }
 }
 
 /// No package has the headers of 5.6, 5.7, 6.0, 6.3 or 6.4, so tables hold what they were seen to

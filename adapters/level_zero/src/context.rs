@@ -137,6 +137,9 @@ impl backend::Context for Context {
     }
 
     fn find(&self, address: usize) -> Result<Option<Allocation>> {
+        if let Some(mapped) = self.driver.space.find(address)? {
+            return Ok(Some(mapped));
+        }
         let (api, context, address) = (self.driver.api, self.raw(), address as *const c_void);
         let mut found = ze_memory_allocation_properties_t::default();
         // SAFETY: the driver only looks the address up, and the outputs have their types.
@@ -152,6 +155,10 @@ impl backend::Context for Context {
         let size = unsafe { get!(api, zeMemGetAddressRange(context, address, &mut base)) }?;
         let device = (kind != UsmKind::Host && device != 0).then_some(device);
         Ok(Some(Allocation { base: base as usize, size, kind, device }))
+    }
+
+    fn virtual_memory(&self) -> Option<&dyn backend::VirtualMemory> {
+        Some(self)
     }
 
     fn create_stream(
@@ -252,7 +259,7 @@ impl backend::Context for Context {
     }
 }
 
-fn as_lack_of_memory(error: Error, kind: UsmKind) -> Error {
+pub fn as_lack_of_memory(error: Error, kind: UsmKind) -> Error {
     let lacks = [
         ZE_RESULT_ERROR_OUT_OF_HOST_MEMORY,
         ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY,

@@ -175,7 +175,7 @@ impl Device {
     }
 
     /// Whether the limit on an allocation may be due to 32-bit surfaces: see [`oversized`].
-    fn has_surfaces(&self) -> bool {
+    pub fn has_surfaces(&self) -> bool {
         self.is_intel() && self.properties.maxMemAllocSize <= oversized::SURFACE_SIZE as u64
     }
 

@@ -21,6 +21,8 @@ pub const SYSTEM_MEMORY_ADVICE: Feature = Feature { api: 7, intel_build: 27191 }
 pub const INTROSPECTION: Feature = Feature { api: 9, intel_build: 29138 };
 /// Sysman finds a device by its UUID, from 24.22.
 pub const SYSMAN_BY_UUID: Feature = Feature { api: 9, intel_build: 29735 };
+/// Virtual memory. Intel's driver has the calls from 22.49, and was read from 24.35 on.
+pub const VIRTUAL_MEMORY: Feature = Feature { api: 0, intel_build: 30872 };
 /// One list takes both cooperative kernels and others, from 24.39. Fills and copies are others.
 pub const MIXED_LAUNCHES: Feature = Feature { api: 0, intel_build: 31294 };
 /// Intel's driver takes the flag from 23.30. This is the build from which upstream's adapter

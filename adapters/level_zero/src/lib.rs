@@ -21,5 +21,6 @@ mod queries;
 mod stream;
 pub mod sys;
 mod timer;
+mod virtual_memory;
 
 pub use platform::discover;

@@ -209,8 +209,10 @@ impl List {
     pub unsafe fn append(&mut self, work: &Work<'_>) -> Result<()> {
         let (api, list) = (self.api(), self.raw());
         match *work {
-            // SAFETY: the caller's promise.
-            Work::Step(ref step) => self.in_order(|list| unsafe { list.step(step) }),
+            Work::Step(step) => self.context.driver.space.in_pieces(step, |piece| {
+                // SAFETY: the caller's promise.
+                self.in_order(|list| unsafe { list.step(&piece) })
+            }),
             Work::Launch(launch) => {
                 let kernel = downcast::<Kernel>(launch.kernel)?;
                 // SAFETY: the caller's promise.

@@ -4,6 +4,7 @@ use std::ffi::{CStr, c_void};
 use std::sync::Arc;
 
 use urchin_abi::{UR_RESULT_ERROR_UNSUPPORTED_VERSION, ur_native_handle_t};
+use urchin_hal::address_space::AddressSpace;
 use urchin_hal::backend::{self, Discovery, Imported, PlatformInfo, downcast};
 use urchin_hal::{Result, driver, ensure};
 
@@ -12,6 +13,7 @@ use crate::device::Device;
 use crate::error::{call, check, enumerate, get, list};
 use crate::object::Object;
 use crate::sys::*;
+use crate::virtual_memory;
 
 /// The first version that gives the timer's rate.
 const OLDEST_VERSION: u32 = version(1, 2);
@@ -31,6 +33,7 @@ pub struct Driver {
     /// The vendor's own number.
     pub version: u32,
     extensions: Vec<String>,
+    pub space: AddressSpace,
 }
 
 impl Driver {
@@ -45,8 +48,15 @@ impl Driver {
             )
         };
         let extensions = extensions.iter().map(|extension| text(&extension.name)).collect();
-        let driver =
-            Self { api, sysman, raw, api_version, version: properties.driverVersion, extensions };
+        let driver = Self {
+            api,
+            sysman,
+            raw,
+            api_version,
+            version: properties.driverVersion,
+            extensions,
+            space: AddressSpace::new(virtual_memory::LIMITS),
+        };
         ensure!(
             api_version >= OLDEST_VERSION,
             UR_RESULT_ERROR_UNSUPPORTED_VERSION,

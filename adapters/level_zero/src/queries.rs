@@ -6,6 +6,7 @@ use urchin_hal::backend::DeviceValue::{self, List, Number, Text};
 
 use crate::device::{Device, TILES};
 use crate::error::{check, is, list};
+use crate::features::VIRTUAL_MEMORY;
 use crate::free_memory::free_memory;
 use crate::sys::*;
 
@@ -93,6 +94,7 @@ fn known(device: &Device, query: ur_device_info_t) -> Option<u64> {
         {
             UR_KERNEL_LAUNCH_PROPERTIES_FLAG_COOPERATIVE
         }
+        UR_DEVICE_INFO_VIRTUAL_MEMORY_SUPPORT => device.has(VIRTUAL_MEMORY).into(),
         UR_DEVICE_INFO_ESIMD_SUPPORT | UR_DEVICE_INFO_USE_NATIVE_ASSERT => device.is_intel().into(),
         UR_DEVICE_INFO_BFLOAT16_CONVERSIONS_NATIVE => {
             device.driver.has(ZE_BFLOAT16_CONVERSIONS_EXT_NAME).into()

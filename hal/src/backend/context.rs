@@ -75,6 +75,11 @@ pub trait Context: Any + Send + Sync {
     /// Asks the driver about an address that Urchin did not allocate. `None` is pageable memory.
     fn find(&self, address: usize) -> Result<Option<Allocation>>;
 
+    /// `None` if the driver has no virtual memory. [`Context::find`] knows what is mapped.
+    fn virtual_memory(&self) -> Option<&dyn super::VirtualMemory> {
+        None
+    }
+
     fn create_stream(&self, device: &dyn Device, options: StreamOptions)
     -> Result<Box<dyn Stream>>;
 

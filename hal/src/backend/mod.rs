@@ -31,7 +31,7 @@ pub use program::{
 };
 pub use stream::{DeviceQueue, Marker, Priority, Reached, Stream, StreamOptions, Work};
 use urchin_abi::{UR_RESULT_ERROR_INVALID_ARGUMENT, ur_native_handle_t};
-pub use virtual_memory::{Access, AddressSpace, PhysicalMemory};
+pub use virtual_memory::{Access, PhysicalMemory, VirtualMemory};
 
 use crate::{Error, Result};
 

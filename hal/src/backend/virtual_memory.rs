@@ -1,10 +1,10 @@
-//! Address ranges that the application backs with device memory itself.
+//! A driver's calls for virtual memory. The rules for them are in [`AddressSpace`].
 
-use std::any::Any;
 use std::ops::Range;
 
-use super::{Context, Device};
+use super::Device;
 use crate::Result;
+use crate::address_space::{AddressSpace, Mapping};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Access {
@@ -13,49 +13,37 @@ pub enum Access {
     ReadWrite,
 }
 
-/// Device memory with no address. Its mappings keep the bytes after it is dropped.
-pub trait PhysicalMemory: Any + Send + Sync {}
-
-/// A driver's one address space, which all its contexts share.
-///
-/// Each range is a whole number of granules, at least one. The backend refuses a range that is
-/// not reserved or mapped as its driver demands, and its [`Context::find`] knows what is mapped.
-pub trait AddressSpace: Send + Sync {
-    fn serves(&self, device: &dyn Device) -> Result<bool>;
+/// One context's calls. Each range and size is a whole number of granules, at least one.
+pub trait VirtualMemory {
+    /// The driver's one address space, which all its contexts share.
+    fn space(&self) -> &AddressSpace;
 
     /// A power of two: the least size that works, or else the one that works best.
-    fn granularity(&self, context: &dyn Context, device: &dyn Device, least: bool)
-    -> Result<usize>;
+    fn granularity(&self, device: &dyn Device, least: bool) -> Result<usize>;
 
     /// `wish` is the address that the caller would like, or 0.
-    fn reserve(&self, context: &dyn Context, wish: usize, size: usize) -> Result<usize>;
-
-    fn free(&self, context: &dyn Context, range: Range<usize>) -> Result<()>;
-
-    /// `users` are the context's devices. Those that can reach `device` get its mappings' access.
-    fn allocate(
-        &'static self,
-        context: &dyn Context,
-        device: &dyn Device,
-        users: &[&dyn Device],
-        size: usize,
-    ) -> Result<Box<dyn PhysicalMemory>>;
-
-    /// The memory has as many bytes after `offset` as the range.
-    fn map(
-        &self,
-        range: Range<usize>,
-        memory: &dyn PhysicalMemory,
-        offset: usize,
-        access: Access,
-    ) -> Result<()>;
+    fn reserve(&self, wish: usize, size: usize) -> Result<usize>;
 
     /// # Safety
-    /// No work in flight uses the range.
-    unsafe fn unmap(&self, context: &dyn Context, range: Range<usize>) -> Result<()>;
+    /// The range is one whole reservation, with no mapping.
+    unsafe fn free(&self, range: Range<usize>) -> Result<()>;
 
-    fn set_access(&self, context: &dyn Context, range: Range<usize>, access: Access) -> Result<()>;
+    fn allocate(&self, device: &dyn Device, size: usize) -> Result<Box<dyn PhysicalMemory>>;
+}
 
-    /// That of the mapping around an address.
-    fn access(&self, address: usize) -> Result<Access>;
+/// Device memory with no address. It is dropped after its last mapping and before its context.
+pub trait PhysicalMemory: Send + Sync {
+    /// Maps its first bytes, at first with no access.
+    ///
+    /// # Safety
+    /// The range is reserved and vacant, and no longer than the memory.
+    unsafe fn map(&self, range: Range<usize>) -> Result<()>;
+
+    /// # Safety
+    /// The range is one of its mappings, which no work in flight uses.
+    unsafe fn unmap(&self, range: Range<usize>) -> Result<()>;
+
+    /// Gives one of its mappings that mapping's access, on that mapping's devices. `run` gives its
+    /// range together with those of its neighbours that have both already.
+    fn grant(&self, mapping: &Mapping, run: &dyn Fn() -> Range<usize>) -> Result<()>;
 }

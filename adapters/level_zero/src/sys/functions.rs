@@ -81,6 +81,23 @@ urchin_hal::driver_functions! {
         fn zeMemGetAddressRange(
             context: Handle, ptr: *const c_void, base: *mut *mut c_void, size: *mut usize,
         ) -> u32;
+        fn zeVirtualMemQueryPageSize(
+            context: Handle, device: Handle, size: usize, pagesize: *mut usize,
+        ) -> u32;
+        fn zeVirtualMemReserve(
+            context: Handle, start: *const c_void, size: usize, pptr: *mut *mut c_void,
+        ) -> u32;
+        fn zeVirtualMemFree(context: Handle, ptr: *const c_void, size: usize) -> u32;
+        fn zeVirtualMemMap(
+            context: Handle, ptr: *const c_void, size: usize, physical_memory: Handle,
+            offset: usize, access: u32,
+        ) -> u32;
+        fn zeVirtualMemUnmap(context: Handle, ptr: *const c_void, size: usize) -> u32;
+        fn zePhysicalMemCreate(
+            context: Handle, device: Handle, desc: *mut ze_physical_mem_desc_t,
+            physical_memory: *mut Handle,
+        ) -> u32;
+        fn zePhysicalMemDestroy(context: Handle, physical_memory: Handle) -> u32;
         fn zeCommandQueueDestroy(command_queue: Handle) -> u32;
         fn zeCommandQueueExecuteCommandLists(
             command_queue: Handle, num_command_lists: u32, command_lists: *mut Handle,

@@ -1,4 +1,4 @@
-//! Free memory, and allocations past a card's own limit.
+//! Free memory, allocations past a card's own limit, and what is particular about virtual memory.
 
 use urchin_client::abi::*;
 use urchin_client::{Argument, GraphOptions, Kind, Transfer};
@@ -67,5 +67,21 @@ fn a_kernel_that_was_built_earlier_takes_an_allocation_past_4_gib() {
         unsafe { rig.queue.launch(&linear(&kernel, &[1], &arguments), &[]) }.unwrap();
         rig.queue.finish().unwrap();
         assert_eq!(rig.simulator.launches().len(), 1);
+    });
+}
+
+#[test]
+fn physical_memory_is_mapped_whole_and_at_one_address_at_a_time() {
+    const WRITABLE: u32 = UR_VIRTUAL_MEM_ACCESS_FLAG_READ_WRITE;
+    on(&[CURRENT, OF_2024], |rig| {
+        let range = rig.context.reserve(rig.device(), 4).unwrap();
+        // The driver's smallest page would not do: 33 of those are no size that it takes.
+        assert_eq!(range.granule, 2 << 20);
+        let memory = range.physical(2).unwrap();
+        let map = |place, count| range.map(place, count, &memory, WRITABLE);
+        assert_eq!(refusal(map(0, 1)), UR_RESULT_ERROR_UNSUPPORTED_FEATURE);
+        map(0, 2).unwrap();
+        assert_eq!(refusal(map(2, 2)), UR_RESULT_ERROR_UNSUPPORTED_FEATURE);
+        range.unmap(0, 2).and_then(|()| map(2, 2)).unwrap();
     });
 }

@@ -10,7 +10,6 @@ mod jit;
 mod kernel;
 mod pointer;
 mod ptx;
-mod virtual_memory;
 
 use std::ffi::c_char;
 
@@ -19,6 +18,9 @@ use urchin_sim_engine::{Error, Result, violation};
 use urchin_sim_gpu::graph::NewNode;
 use urchin_sim_gpu::{self as gpu, Out, Vendor, entry_points, status};
 use urchin_sim_gpu::{capture, event, graph, launch, memory, module, stream};
+
+/// That of virtual memory.
+const GRANULE: usize = 2 << 20;
 
 const CUDA: Vendor = Vendor {
     state: device::state,
@@ -79,14 +81,14 @@ entry_points! {
     Call cuMemAdvise = memory::advise;
     Call cuPointerGetAttributes = pointer::attributes;
 
-    Call cuMemGetAllocationGranularity = virtual_memory::granularity;
-    Call cuMemAddressReserve = virtual_memory::reserve;
-    Release cuMemAddressFree = virtual_memory::free;
-    Call cuMemCreate = virtual_memory::create;
-    Release cuMemRelease = virtual_memory::release;
-    Call cuMemMap = virtual_memory::map;
-    Release cuMemUnmap = virtual_memory::unmap;
-    Call cuMemSetAccess = virtual_memory::set_access;
+    Call cuMemGetAllocationGranularity = gpu::virtual_memory::granularity::<GRANULE>;
+    Call cuMemAddressReserve = gpu::virtual_memory::reserve::<GRANULE>;
+    Release cuMemAddressFree = urchin_sim_engine::pages::free;
+    Call cuMemCreate = gpu::virtual_memory::create::<GRANULE>;
+    Release cuMemRelease = gpu::virtual_memory::release;
+    Call cuMemMap = gpu::virtual_memory::map::<GRANULE>;
+    Release cuMemUnmap = urchin_sim_engine::pages::unmap;
+    Call cuMemSetAccess = gpu::virtual_memory::set_access;
 
     Call cuMemsetD8Async = copy::memset::<u8>;
     Call cuMemsetD16Async = copy::memset::<u16>;

@@ -21,6 +21,7 @@ pub mod kernels;
 mod launch;
 pub mod memory;
 mod op;
+pub mod pages;
 mod pointers;
 mod rect;
 mod scheduler;

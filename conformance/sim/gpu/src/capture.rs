@@ -82,6 +82,12 @@ pub fn permit_unsafe_call() -> Result {
     outcome
 }
 
+/// Refuses a call during any capture in global mode, whatever the thread's mode, and spoils none.
+pub fn expect_none_global() -> Result {
+    let is_any = UNDER_WAY.lock().iter().any(|capture| capture.mode == GLOBAL);
+    if is_any { Err(status::CAPTURE_UNSUPPORTED) } else { Ok(()) }
+}
+
 fn check_mode(mode: i32) -> Result {
     require!((GLOBAL..=RELAXED).contains(&mode), Error::InvalidValue, "no capture mode is {mode}");
     Ok(())

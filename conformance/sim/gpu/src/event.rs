@@ -15,6 +15,8 @@ struct Event {
     context: usize,
     is_timed: bool,
     recorded: Mutex<Option<Record>>,
+    /// The stream of the last record.
+    stream: Mutex<Weak<stream::Stream>>,
 }
 
 #[derive(Clone)]
@@ -41,7 +43,8 @@ fn recorded(event: usize) -> Result<Option<Signal>> {
 pub fn create(event: Out<usize>, flags: u32) -> Result {
     require!(flags <= KNOWN_FLAGS, Error::InvalidValue, "{flags:#x} are no event's flags");
     let (context, is_timed) = (context::current()?.handle, flags & DISABLE_TIMING == 0);
-    event.set_with(|| Ok(EVENTS.insert(Event { context, is_timed, recorded: Mutex::default() })))
+    let (recorded, stream) = Default::default();
+    event.set_with(|| Ok(EVENTS.insert(Event { context, is_timed, recorded, stream })))
 }
 
 pub fn destroy(event: usize) -> Result {
@@ -51,11 +54,19 @@ pub fn destroy(event: usize) -> Result {
 pub fn record(event: usize, stream: usize) -> Result {
     let (event, stream) = (EVENTS.get(event)?, stream::for_work(stream)?);
     context::current()?.expect_own(event.context, "event")?;
+    *event.stream.lock() = Arc::downgrade(&stream);
     *event.recorded.lock() = Some(match capture::of(&stream) {
         Some(capture) => Record::Captured(Arc::downgrade(&capture)),
         None => Record::Work(stream.ordered()?.record()),
     });
     Ok(())
+}
+
+/// Spoils a capture that the event's stream is in now, whenever the event was recorded.
+pub fn expect_no_capture_on_its_stream(event: usize) -> Result {
+    let stream = EVENTS.get(event)?.stream.lock().upgrade();
+    let capture = stream.and_then(|stream| capture::of(&stream));
+    capture.map_or(Ok(()), |capture| Err(capture.spoil(status::CAPTURED_EVENT)))
 }
 
 pub fn query(event: usize) -> Result {

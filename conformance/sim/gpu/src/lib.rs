@@ -18,6 +18,7 @@ pub mod status;
 pub mod stream;
 pub mod transfer;
 mod vendor;
+pub mod virtual_memory;
 
 pub use urchin_sim_engine::{Address, In, Out, Text};
 pub use vendor::Vendor;

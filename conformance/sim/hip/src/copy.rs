@@ -8,6 +8,7 @@ use urchin_sim_gpu::{Address, In, context, stream};
 
 use crate::device;
 use crate::version::since;
+use crate::virtual_memory::expect_one_mapping;
 
 const HOST_TO_HOST: i32 = 0;
 const HOST_TO_DEVICE: i32 = 1;
@@ -64,6 +65,7 @@ impl Copy {
             let fits = pitch.max(height) <= MAX_PITCH;
             require!(fits, INVALID, "{height} rows {pitch} bytes apart are cut to 32 bits");
         }
+        expect_one_mapping(&dst).and(expect_one_mapping(&src))?;
         let copy = Self::new(dst, src, kind)?;
         let here = context::current()?.device;
         let mut known = [dst, src].into_iter().filter_map(|rect| memory::find(rect.address));
@@ -135,7 +137,20 @@ pub fn rectangle(
 }
 
 pub fn linear_node(dst: Address, src: Address, size: usize, kind: i32) -> Result<Op> {
-    Ok(Copy::new(Rect::linear(dst, size), Rect::linear(src, size), kind)?.op())
+    let copy = Copy::new(Rect::linear(dst, size), Rect::linear(src, size), kind)?;
+    // Unlike a stream, a node wants the known side of a pageable copy named the device's, even if
+    // it is pinned or managed (`GraphMemcpyNode1D::ValidateParams`).
+    let demanded = match (copy.to, copy.from) {
+        (Some(_), None) => HOST_TO_DEVICE,
+        (None, Some(_)) => DEVICE_TO_HOST,
+        _ => kind,
+    };
+    require!(
+        [demanded, DEFAULT].contains(&kind),
+        INVALID,
+        "this node cannot have copy kind {kind}"
+    );
+    Ok(copy.op())
 }
 
 pub fn node(node: In<Node>) -> Result<Op> {

@@ -97,6 +97,8 @@ pub fn attribute(value: Out<i32>, attribute: i32, device: i32) -> Result {
         0 | 3 | 8 | 9 | 10 | 24 => 1,
         // Host atomics, which ROCm 5 declares and does not answer.
         15 if !crate::since(6, 0) => return Err(Error::InvalidValue),
+        // Virtual memory.
+        89 if crate::since(6, 2) => 1,
         1..=88 => 0,
         _ => return Err(violation!(Error::InvalidValue, "no device attribute is {attribute}")),
     })

@@ -6,6 +6,7 @@ use urchin_sim_gpu::transfer::Memset;
 use urchin_sim_gpu::{Address, In, stream};
 
 use crate::version::since;
+use crate::virtual_memory::expect_one_mapping;
 
 /// `hipMemsetParams`.
 #[repr(C)]
@@ -28,6 +29,7 @@ fn op(mut memset: Memset) -> Result<Op> {
     if is_done_by_cpu(&memset) && memset.height > 1 && memset.pitch > memset.rect().width {
         memset.height = violation!(1, "a pitched memset of pinned memory fills one row only");
     }
+    expect_one_mapping(&memset.rect())?;
     memset.op()
 }
 

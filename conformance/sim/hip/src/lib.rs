@@ -11,11 +11,13 @@ mod kernel;
 mod memory;
 mod order;
 mod version;
+mod virtual_memory;
 
 use urchin_sim_gpu::graph::NewNode;
 use urchin_sim_gpu::{self as gpu, Out, Vendor, context, entry_points};
 use urchin_sim_gpu::{event, graph, launch, module, stream};
 use version::since;
+use virtual_memory::GRANULE;
 
 const HIP: Vendor = Vendor {
     state: device::state,
@@ -65,6 +67,15 @@ entry_points! {
     Call hipPointerGetAttribute = memory::attribute;
     Call hipPointerGetAttributes = memory::attributes;
 
+    Call hipMemGetAllocationGranularity = gpu::virtual_memory::granularity::<GRANULE>, if since(6, 2);
+    Call hipMemAddressReserve = gpu::virtual_memory::reserve::<GRANULE>, if since(6, 2);
+    Release hipMemAddressFree = urchin_sim_engine::pages::free, if since(6, 2);
+    Call hipMemCreate = gpu::virtual_memory::create::<GRANULE>, if since(6, 2);
+    Release hipMemRelease = gpu::virtual_memory::release, if since(6, 2);
+    Call hipMemMap = gpu::virtual_memory::map::<GRANULE>, if since(6, 2);
+    Release hipMemUnmap = urchin_sim_engine::pages::unmap, if since(6, 2);
+    Call hipMemSetAccess = virtual_memory::set_access, if since(6, 2);
+
     Call hipMemsetD8Async = fill::linear::<u8>;
     Call hipMemsetD16Async = fill::linear::<u16>;
     Call hipMemsetD32Async = fill::linear::<u32>;
@@ -81,8 +92,8 @@ entry_points! {
     Call hipStreamCreateWithFlags = stream::create;
     Call hipStreamCreateWithPriority = stream::create_with_priority;
     Release hipStreamDestroy = order::destroy;
-    Call hipStreamQuery = |handle| stream::query(order::by_address(handle)?);
-    Call hipStreamSynchronize = stream::synchronize;
+    Call hipStreamQuery = |handle| stream::query(order::beside_captures(order::by_address(handle)?)?);
+    Call hipStreamSynchronize = |handle| stream::synchronize(order::beside_captures(handle)?);
     Call hipStreamWaitEvent = |stream, event, flags| event::hold_up(stream, order::unlocked(event)?, flags);
     Call hipStreamGetDevice = |handle, device: Out<i32>| {
         device.set(stream::get(order::by_address(handle)?)?.device as i32)
@@ -96,8 +107,8 @@ entry_points! {
     Call hipEventCreateWithFlags = event::create;
     Release hipEventDestroy = event::destroy;
     Call hipEventRecord = event::record;
-    Call hipEventQuery = |event| event::query(order::unlocked(event)?);
-    Call hipEventSynchronize = order::synchronize_event;
+    Call hipEventQuery = |event| event::query(order::askable(order::unlocked(event)?)?);
+    Call hipEventSynchronize = |event| order::synchronize_event(order::askable(event)?);
     Call hipEventElapsedTime = event::elapsed_time;
 
     Call hipModuleLoadData = |loaded: Out<usize>, image| {

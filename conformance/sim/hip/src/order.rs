@@ -2,7 +2,9 @@
 
 use parking_lot::Mutex;
 use urchin_sim_engine::{Error, Result, require};
-use urchin_sim_gpu::{Address, Out, event, graph, memory, stream};
+use urchin_sim_gpu::{Address, Out, capture, event, graph, memory, stream};
+
+use crate::version::since;
 
 const INVALID: Error = Error::InvalidValue;
 /// `hipStreamLegacy`.
@@ -46,4 +48,15 @@ pub fn instantiate(executable: Out<usize>, handle: usize, flags: u64) -> Result 
     let depth = graph::longest_chain(handle)?;
     require!(depth <= MAX_CHAIN, INVALID, "a chain of {depth} nodes may overflow the stack");
     graph::instantiate(executable, handle, flags)
+}
+
+/// From ROCm 6.2, a query or a wait looks at the event's stream as it is now (`ihipEventQuery`).
+pub fn askable(event: usize) -> Result<usize> {
+    if since(6, 2) { event::expect_no_capture_on_its_stream(event) } else { Ok(()) }.map(|()| event)
+}
+
+/// Before ROCm 6.1, a query or a wait of a stream ignores the thread's capture mode
+/// (`StreamCaptureOngoing`).
+pub fn beside_captures(stream: usize) -> Result<usize> {
+    if since(6, 1) || stream == 0 { Ok(()) } else { capture::expect_none_global() }.map(|()| stream)
 }

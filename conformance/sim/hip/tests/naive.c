@@ -137,6 +137,10 @@ static void copy_in_a_graph(unsigned char *dst, unsigned char *src, hipMemcpyKin
   MUST(hipGraphExecDestroy(executable));
 }
 
+void node_from_pageable_to_pinned_named_host(void) {
+  SHOW(hipGraphAddMemcpyNode1D(&node, graph, NULL, 0, pinned, pageable, 8, hipMemcpyHostToHost));
+}
+
 void pitched_node_in_pageable(void) {
   count_up(pageable);
   copy_in_a_graph(pageable + 64, pageable, hipMemcpyHostToHost);

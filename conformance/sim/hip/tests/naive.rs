@@ -35,6 +35,7 @@ fn the_default_kind_applies_an_offset_twice_before_6_1() {
 fn a_broken_rule_fails_the_call_and_the_process() {
     for (mistake, status, cause) in [
         ("pageable_named_device", "1 ", "names pageable memory as the device's"),
+        ("node_from_pageable_to_pinned_named_host", "1 ", "cannot have copy kind 0"),
         ("narrow_pitch", "12 ", "a pitch of 3"),
         ("huge_pitch", "1 ", "cut to 32 bits"),
         ("misaligned_fill", "1 ", "a misaligned memset"),

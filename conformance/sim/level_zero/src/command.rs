@@ -4,7 +4,9 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use urchin_sim_engine::memory::{self, Kind};
-use urchin_sim_engine::{Address, Command, In, Op, Pattern, Rect, Result, count_commands, require};
+use urchin_sim_engine::{
+    Address, Command, In, Op, Pattern, Rect, Result, count_commands, pages, require,
+};
 
 use crate::abi::{INVALID, code};
 use crate::list::{self, Events, List};
@@ -23,12 +25,18 @@ fn is_pageable(list: &List, rect: &Rect) -> Result<bool> {
     Ok(list.place.context.reach(list.place.device_index, rect.address, rect.extent())?.is_none())
 }
 
+/// That of the allocation or the mapping around an address.
+pub fn size_around(address: Address) -> usize {
+    let mapped = pages::mapping_around(address).map(|mapping| mapping.range.len());
+    mapped.or_else(|| memory::find(address).map(|found| found.size)).unwrap_or(0)
+}
+
 /// Checks one side of a fill or copy, and tells whether it is pageable.
 ///
 /// On a compute group those are kernels, which for less than 4 GiB reach memory through a surface.
 /// Its length is cut to 32 bits (`forceStateless`, and `EncodeSurfaceState::encodeBuffer`).
 fn check_side(list: &List, rect: &Rect) -> Result<bool> {
-    let size = memory::find(rect.address).map_or(0, |found| found.size);
+    let size = size_around(rect.address);
     let uses_surface = list.place.group.is_compute && rect.extent() < 4 << 30;
     let is_cut = uses_surface && model::get().card.outgrows_surfaces(size);
     require!(!is_cut, INVALID, "the driver's kernels miss part of an allocation of {size} bytes");

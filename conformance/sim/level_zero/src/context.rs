@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use urchin_sim_engine::memory::{self, Allocation, Kind, Request};
-use urchin_sim_engine::{Address, Out, Result, Table, require, settings};
+use urchin_sim_engine::{Address, Out, Result, Table, pages, require, settings};
 
 use crate::abi::{Desc, INVALID, Properties, code};
 use crate::driver::DRIVERS;
@@ -31,6 +31,12 @@ impl Context {
         size: usize,
     ) -> Result<Option<Allocation>> {
         let Some(found) = memory::locate(address, size)? else { return Ok(None) };
+        if found.owner == pages::NO_CONTEXT {
+            // A peer would import the mapping, and keep that after it is unmapped.
+            let is_own = pages::mapping_around(address).is_some_and(|it| it.device == device);
+            require!(is_own, INVALID, "{address:#x} is not mapped to this device's memory");
+            return Ok(Some(found));
+        }
         require!(found.owner == self.handle, INVALID, "{address:#x} is another context's");
         let near = match found.kind {
             Kind::Device => device::reaches(device, found.device),

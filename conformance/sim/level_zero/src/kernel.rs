@@ -5,10 +5,11 @@ use std::sync::Arc;
 
 use parking_lot::{Mutex, MutexGuard};
 use urchin_sim_engine::{
-    In, Launch, Out, Result, Table, Text, kernels, memory, require, violation, write_text,
+    In, Launch, Out, Result, Table, Text, kernels, require, violation, write_text,
 };
 
 use crate::abi::{Desc, INVALID, Properties, code, give_text};
+use crate::command::size_around;
 use crate::list::{List, Run};
 use crate::model::{self, CORES_PER_TILE, LOCAL_MEMORY, MAX_GROUP_SIZE};
 use crate::module::{MODULES, Module};
@@ -101,8 +102,8 @@ impl Kernel {
         require!(can_meet, INVALID, "{groups} groups cannot all run at once");
         let has_wide_offsets = self.alive(|life| life.module.has_wide_offsets)?;
         let is_cut = |(bytes, _): &(Vec<u8>, usize)| {
-            let found = bytes[..].try_into().ok().map(usize::from_ne_bytes).and_then(memory::find);
-            found.is_some_and(|found| model::get().card.outgrows_surfaces(found.size))
+            let size = bytes[..].try_into().ok().map(usize::from_ne_bytes).map(size_around);
+            size.is_some_and(|size| model::get().card.outgrows_surfaces(size))
         };
         let reaches_all = has_wide_offsets || !settings.arguments.iter().flatten().any(is_cut);
         require!(reaches_all, INVALID, "{name} was not built for allocations past 4 GiB");

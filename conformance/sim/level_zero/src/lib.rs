@@ -18,6 +18,7 @@ mod queue;
 mod spirv;
 mod sysman;
 mod tables;
+mod virtual_memory;
 
 use urchin_sim_engine::Out;
 
@@ -62,6 +63,17 @@ tables::tables! {
         3 release zeMemFree = context::free;
         4 call zeMemGetAllocProperties = context::allocation_properties;
         5 call zeMemGetAddressRange = context::address_range;
+    }
+    zeGetVirtualMemProcAddrTable {
+        0 call zeVirtualMemReserve = virtual_memory::reserve, since VIRTUAL_MEMORY;
+        1 release zeVirtualMemFree = virtual_memory::free, since VIRTUAL_MEMORY;
+        2 call zeVirtualMemQueryPageSize = virtual_memory::page_size, since VIRTUAL_MEMORY;
+        3 call zeVirtualMemMap = virtual_memory::map, since VIRTUAL_MEMORY;
+        4 release zeVirtualMemUnmap = virtual_memory::unmap, since VIRTUAL_MEMORY;
+    }
+    zeGetPhysicalMemProcAddrTable {
+        0 call zePhysicalMemCreate = virtual_memory::create, since VIRTUAL_MEMORY;
+        1 release zePhysicalMemDestroy = virtual_memory::destroy, since VIRTUAL_MEMORY;
     }
     zeGetCommandListProcAddrTable {
         0 call zeCommandListCreate = list::create;

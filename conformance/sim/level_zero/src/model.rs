@@ -42,6 +42,7 @@ const RELEASES: [Release; 5] = [
 pub struct Since(u32, u32);
 
 pub const PCI_PROPERTIES: Since = Since(3, 0);
+pub const VIRTUAL_MEMORY: Since = Since(0, 25018);
 pub const LIST_SYNCHRONIZE: Since = Since(6, 26516);
 pub const DEVICE_STATUS: Since = Since(0, 26690);
 pub const IN_ORDER: Since = Since(7, 26918);

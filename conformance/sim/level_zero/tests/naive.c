@@ -43,6 +43,13 @@ void empty_region(void) { SHOW_STATUS(copy_region(8, 4, 0, 0)); }
 void unequal_regions(void) { SHOW_STATUS(copy_region(8, 4, 2, 3)); }
 void region_of_4_gib(void) { SHOW_STATUS(copy_region(1u << 31, 4, 2, 2)); }
 
+void pitched_region_of_pageable(void) {
+  ze_copy_region_t region = {0, 0, 0, 4, 2, 0};
+  SHOW_STATUS(zeCommandListAppendMemoryCopyRegion(lists[COMPUTE], device, &region, 4, 0, pageable,
+                                                  &region, 8, 0, NULL, 0, NULL));
+  finish(COMPUTE);
+}
+
 void wrong_type(void) {
   ze_device_compute_properties_t properties = {.stype = ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES};
   SHOW_STATUS(zeDeviceGetComputeProperties(gpu, &properties));

@@ -5,12 +5,20 @@ use std::os::unix::process::ExitStatusExt;
 use urchin_testkit::{Finished, Program, Run, Simulator, Target, dependency, root};
 
 fn make(mistake: &str) -> Finished {
+    make_on("26.31", mistake)
+}
+
+fn make_on(release: &str, mistake: &str) -> Finished {
     let program = Program::c(root().join("conformance/sim/level_zero/tests/naive.c"))
         .include(&dependency("level-zero-headers").join("usr/include/level_zero"))
         .arg(dependency("level-zero").join("lib/libze_loader.so.1"))
         .args(["-std=gnu11", "-rdynamic", "-Wl,--allow-shlib-undefined"])
         .build();
-    Target::SimLevelZero.command(program).env("URCHIN_SIM_DEVICES", "3").arg(mistake).finish()
+    Target::SimLevelZero
+        .command(program)
+        .envs([("URCHIN_SIM_DEVICES", "3"), ("URCHIN_SIM_ZE", release)])
+        .arg(mistake)
+        .finish()
 }
 
 #[test]
@@ -40,6 +48,18 @@ fn a_broken_rule_fails_the_call_and_the_process() {
         assert!(run.stderr.contains(cause), "{mistake}: {}", run.stderr);
     }
     assert_eq!(make("run_once").success().stdout, "0 ");
+}
+
+#[test]
+fn an_older_release_has_its_own_faults() {
+    for (release, mistake, cause) in [
+        ("25.18", "pitched_region_of_pageable", "only width x height pageable bytes are mapped"),
+        ("25.09", "run_once", "escapes the order of its immediate list"),
+    ] {
+        let run = make_on(release, mistake).exited_with(Simulator::VERDICT);
+        assert!(run.stderr.contains(cause), "{mistake}: {}", run.stderr);
+        assert_eq!(make(mistake).success().stdout, "0 ");
+    }
 }
 
 /// This call never reaches the driver, so the process passes.

@@ -33,6 +33,8 @@ pub fn add(catalog: &mut Catalog) {
     catalog.code("virtual/remap", Spec, rule, remap);
     let rule = "A mapping tells its access mode, and keeps its bytes when that changes.";
     catalog.code("virtual/access", Spec, rule, access);
+    let rule = "A reservation grows by mappings of different sizes, and a replay crosses them all.";
+    catalog.code("virtual/growth", Urchin, rule, growth);
 }
 
 /// Granules of the rig's device in a context.
@@ -109,6 +111,20 @@ fn kernel_and_graph(rig: &Rig) -> Outcome {
     rig.queue.replay(&graph, &[])?;
     apply(&rig.queue, &rig.kernel(c"conform_add")?, Argument::Pointer(dst), 5, &[])?;
     holds(&rig.queue, "the kernel's output", dst, &words(|_| 12))
+}
+
+fn growth(rig: &Rig) -> Outcome {
+    let range = reserve(rig, &rig.context, 6)?;
+    for (place, count) in [(0, 2), (2, 1), (3, 3)] {
+        range.back(place, count, READ_WRITE)?;
+    }
+    let (dst, size) = (range.at(2).wrapping_sub(8), range.granule + 16);
+    let graph = rig.graph(GraphOptions::default())?;
+    trusting!(graph.append(&Transfer::Fill { dst, pattern: &[9], size }, &[]))?;
+    graph.finalize()?;
+    rig.queue.replay(&graph, &[])?.wait()?;
+    range.set_access(0, 6, READ_ONLY)?;
+    holds(&rig.queue, "the recorded fill", dst, &vec![9; size])
 }
 
 fn remap(rig: &Rig) -> Outcome {

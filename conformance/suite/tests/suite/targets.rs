@@ -50,7 +50,11 @@ fn passes_with(target: Target, variables: &[(&str, &str)], more_gaps: &[&'static
     let missing: Vec<_> =
         missing.map(|case| (format!("^{}", text(case, "name")), text(case, "message"))).collect();
     let mut gaps = [&gaps(target), more_gaps].concat();
-    gaps.extend((target != Target::SimCuda).then_some("virtual/"));
+    let has_virtual_memory = match target {
+        Target::SimHip(version) => version >= "6.2",
+        _ => [Target::SimCuda, Target::SimLevelZero].contains(&target),
+    };
+    gaps.extend((!has_virtual_memory).then_some("virtual/"));
     gaps.extend((!["cuda", "hip"].contains(&target.backend())).then_some("interop/"));
     gaps.extend((target.backend() == "opencl").then_some("running-kernel"));
     let unexpected: Vec<_> =

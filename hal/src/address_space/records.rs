@@ -1,42 +1,58 @@
-//! What is reserved and mapped, and CUDA's rules for changing that.
+//! What is reserved and mapped.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
-use parking_lot::RwLock;
 use rangemap::RangeMap;
 use urchin_abi::*;
-use urchin_hal::backend::{Access, Allocation, UsmKind};
-use urchin_hal::{Result, bail, ensure};
+
+use super::Mapping;
+use crate::backend::{Access, Allocation, UsmKind};
+use crate::{Result, bail, ensure};
 
 const INVALID: ur_result_t = UR_RESULT_ERROR_INVALID_VALUE;
 
-/// Like the addresses themselves, it is one for the process.
-pub static MAPPINGS: RwLock<Mappings> = RwLock::new(Mappings {
-    reservations: BTreeMap::new(),
-    mappings: BTreeMap::new(),
-    readable: RangeMap::new(),
-});
-
-#[derive(Clone)]
-pub struct Mapping {
-    pub range: Range<usize>,
-    pub access: Access,
-    /// The memory's own device, and then the others that get the access.
-    pub devices: Vec<i32>,
-}
-
-pub struct Mappings {
+#[derive(Default)]
+pub struct Records {
     /// Each start, and its end.
     reservations: BTreeMap<usize, usize>,
     /// By their starts.
     mappings: BTreeMap<usize, Mapping>,
     /// The devices that may read each range. Mappings that touch and have the same are joined
     /// here, so that a command may cross them.
-    readable: RangeMap<usize, BTreeSet<i32>>,
+    readable: RangeMap<usize, BTreeSet<ur_native_handle_t>>,
 }
 
-impl Mappings {
+impl Records {
+    pub fn is_empty(&self) -> bool {
+        self.mappings.is_empty()
+    }
+
+    pub fn end_of_mapping(&self, address: usize) -> Option<usize> {
+        self.touching(&(address..address.saturating_add(1))).map(|mapping| mapping.range.end)
+    }
+
+    /// A mapping's range with those of the neighbours in its reservation that are like it.
+    pub fn run_with(&self, mapping: &Mapping) -> Range<usize> {
+        let reservation = self.end_of_reservation(mapping.range.start);
+        let is_alike = |other: &&Mapping| {
+            (other.access, other.devices()) == (mapping.access, mapping.devices())
+                && self.end_of_reservation(other.range.start) == reservation
+        };
+        let mut run = mapping.range.clone();
+        for before in self.mappings.range(..run.start).rev().map(|(_, it)| it).take_while(is_alike)
+        {
+            if before.range.end != run.start {
+                break;
+            }
+            run.start = before.range.start;
+        }
+        while let Some(after) = self.mappings.get(&run.end).filter(is_alike) {
+            run.end = after.range.end;
+        }
+        run
+    }
+
     fn end_of_reservation(&self, address: usize) -> Option<usize> {
         let (_, &end) = self.reservations.range(..=address).next_back()?;
         (address < end).then_some(end)
@@ -60,14 +76,14 @@ impl Mappings {
         if self.end_of_reservation(address).is_none() {
             return Ok(None);
         }
-        let device = Some(self.around(address)?.devices[0] as ur_native_handle_t);
+        let device = Some(self.around(address)?.devices()[0]);
         let Some((run, _)) = self.readable.get_key_value(&address) else {
             bail!(INVALID, "the mapping at {address:#x} allows no access");
         };
         Ok(Some(Allocation { base: run.start, size: run.len(), kind: UsmKind::Device, device }))
     }
 
-    /// The mappings that make up exactly this range. The driver changes no part of one.
+    /// The mappings that make up exactly this range. No part of one is changed.
     pub fn within(&self, range: Range<usize>) -> Result<Vec<Mapping>> {
         let (mut found, mut next) = (Vec::new(), range.start);
         while next < range.end {
@@ -113,7 +129,7 @@ impl Mappings {
             Access::None => self.readable.remove(mapping.range.clone()),
             Access::Read | Access::ReadWrite => self
                 .readable
-                .insert(mapping.range.clone(), mapping.devices.iter().copied().collect()),
+                .insert(mapping.range.clone(), mapping.devices().iter().copied().collect()),
         }
         self.mappings.insert(mapping.range.start, mapping);
     }
@@ -126,19 +142,47 @@ impl Mappings {
 
 #[cfg(test)]
 mod tests {
+    use std::sync::Arc;
+
+    use super::super::Backing;
     use super::*;
+    use crate::backend::PhysicalMemory;
+
+    struct Nothing;
+
+    impl PhysicalMemory for Nothing {
+        unsafe fn map(&self, _: Range<usize>) -> Result<()> {
+            Ok(())
+        }
+
+        unsafe fn unmap(&self, _: Range<usize>) -> Result<()> {
+            Ok(())
+        }
+
+        fn grant(&self, _: &Mapping, _: &dyn Fn() -> Range<usize>) -> Result<()> {
+            Ok(())
+        }
+    }
 
     #[test]
     fn a_command_crosses_only_mappings_that_the_same_devices_reach() {
-        let mut mappings = MAPPINGS.write();
-        mappings.reserve(0..50);
+        let mut records = Records::default();
+        records.reserve(0..50);
         for (start, devices) in
             [(0, &[0][..]), (10, &[0]), (20, &[1]), (30, &[1, 2]), (40, &[2, 1])]
         {
-            let (range, devices) = (start..start + 10, devices.to_vec());
-            mappings.insert(Mapping { range, access: Access::ReadWrite, devices });
+            records.insert(Mapping {
+                range: start..start + 10,
+                access: Access::ReadWrite,
+                backing: Arc::new(Backing {
+                    memory: Box::new(Nothing),
+                    size: 10,
+                    devices: devices.to_vec(),
+                    _context: Arc::new(()),
+                }),
+            });
         }
-        let run = |address| mappings.find(address).unwrap().map(|run| (run.base, run.size));
+        let run = |address| records.find(address).unwrap().map(|run| (run.base, run.size));
         assert_eq!(
             [15, 25, 35, 50].map(run),
             [Some((0, 20)), Some((20, 10)), Some((30, 20)), None]
