@@ -12,8 +12,8 @@ fn compiled(rig: &Rig, il: &[u8], factor: Option<i32>) -> Program {
     let program = rig.context.program_of_il(il).unwrap();
     let (adapter, raw) = (program.adapter(), program.raw());
     if let Some(factor) = &factor {
-        let pValue = std::ptr::from_ref(factor).cast();
-        let constant = ur_specialization_constant_info_t { id: 3, size: 4, pValue };
+        let value = std::ptr::from_ref(factor).cast();
+        let constant = ur_specialization_constant_info_t { id: 3, size: 4, pValue: value };
         unsafe { call!(adapter, urProgramSetSpecializationConstants(raw, 1, &constant)) }.unwrap();
     }
     unsafe { call!(adapter, urProgramCompile(rig.context.raw(), raw, null())) }.unwrap();
