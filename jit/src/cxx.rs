@@ -13,7 +13,9 @@ use crate::{Compiler, file_identity};
 
 const VARIABLE: &str = "URCHIN_CXX";
 const NAMES: [&str; 3] = ["c++", "g++", "clang++"];
-const OPTIONS: [&str; 5] = ["-march=native", "-shared", "-fPIC", "-pipe", "-nodefaultlibs"];
+/// With `-z defs` a missing function fails the link, and not the process when it is first called.
+const OPTIONS: [&str; 6] =
+    ["-march=native", "-shared", "-fPIC", "-pipe", "-nodefaultlibs", "-Wl,-z,defs"];
 /// Leaving out the C++ library saves the linker a third of its time.
 const LIBRARIES: [&str; 3] = ["-lm", "-lc", "-lgcc"];
 

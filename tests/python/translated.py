@@ -4,7 +4,8 @@ import dpctl
 import dpnp
 import numpy
 
-(device,) = dpctl.get_devices()
+device = dpctl.select_default_device()
+assert [each.name for each in dpctl.get_devices()].count(device.name) == 1
 assert dpnp.sum(dpnp.arange(10**6)) == 10**6 * (10**6 - 1) // 2
 
 values = numpy.linspace(0.5, 9, 4099)

@@ -6,7 +6,7 @@ use urchin_abi::*;
 use urchin_hal::backend::{Arguments, Kernel, KernelInfo, LaunchShape};
 use urchin_hal::{Result, bail};
 use urchin_jit::{KernelSource, Signature};
-use urchin_spirv::{ENTRY, Options};
+use urchin_spirv::{ENTRY, Launch, Options};
 
 use super::geometry::{self, Grid};
 use crate::constants::{LOCAL_SIZE_BYTES, MAX_THREADS_PER_BLOCK, NUM_REGS, SHARED_SIZE_BYTES};
@@ -19,6 +19,17 @@ use crate::{Code, Dispatch, Driver, Handle, group_size};
 /// The compiler is first left to take the registers that it likes. A launch whose groups are too
 /// large for that gets a variant compiled for the least of these sizes that holds them.
 const BOUNDS: [Option<u32>; 3] = [None, Some(512), Some(1024)];
+
+/// Programs read past the end of local memory and drop the value, which Intel's devices let pass
+/// and NVIDIA's punish with a fault. dpnp's masks read up to 8 bytes for each work-item.
+#[inline]
+fn with_margin(launch: &Launch) -> usize {
+    let items: u32 = launch.group.iter().product();
+    match launch.local_memory as usize {
+        0 => 0,
+        needed => needed + 8 * items as usize,
+    }
+}
 
 struct Variant<D: Driver> {
     function: Handle,
@@ -94,7 +105,7 @@ impl<D: Driver> TranslatedKernel<D> {
                     function: variant.function,
                     grid: grid.blocks,
                     group: launch.group,
-                    local_memory: launch.local_memory as u32,
+                    local_memory: with_margin(launch).min(variant.max_local_memory) as u32,
                     parameters: pointers.as_mut_ptr().cast(),
                     cooperative: false,
                     cluster: None,

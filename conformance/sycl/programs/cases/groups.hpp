@@ -73,8 +73,9 @@ CASE(groups_share_all_the_local_memory) {
   sycl::queue queue;
   int size = queue.get_device().get_info<sycl::info::device::local_mem_size>();
   reverse_through_local_memory(queue, 100);
-  // A CPU runtime pads each argument.
-  reverse_through_local_memory(queue, (size - (queue.get_device().is_gpu() ? 4 : 1024)) / 4);
+  // A CPU runtime pads each argument, and the translator aligns each to 16 bytes.
+  int first = is_translating() ? 16 : queue.get_device().is_gpu() ? 4 : 1024;
+  reverse_through_local_memory(queue, (size - first) / 4);
   CHECK(thrown_by([&] { reverse_through_local_memory(queue, size); }));
   reverse_through_local_memory(queue, 100);
 }

@@ -93,6 +93,24 @@ CASE(translated_kernels_with_many_registers_take_the_largest_group) {
   }
 }
 
+// As dpnp's `extract` does with a short mask.
+CASE(translated_kernels_survive_a_read_past_their_local_memory) {
+  sycl::queue queue = translating_queue();
+  Usm<long> memory(queue, 512);
+  long *data = memory.data;
+  queue.submit([&](sycl::handler &handler) {
+    sycl::local_accessor<long> two(2, handler);
+    handler.parallel_for(sycl::nd_range<1>(256, 256), [=](sycl::nd_item<1> at) {
+      int i = at.get_local_id(0);
+      if (i < 2)
+        two[i] = 7;
+      sycl::group_barrier(at.get_group());
+      data[i] = two[i + 1];
+    });
+  });
+  CHECK(memory.read()[0] == 7);
+}
+
 template <int size> struct SumOverSubGroup {
   int *data;
   [[sycl::reqd_sub_group_size(size)]] void operator()(sycl::nd_item<1> at) const {
