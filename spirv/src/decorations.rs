@@ -12,7 +12,7 @@ use crate::instruction::{Id, Instruction};
 const OLD_HOST_ACCESS: u32 = 6147;
 /// The bits `Fast` and `AllowContract` of `FPFastMathMode`.
 const CONTRACTS: u32 = 0x10 | 0x1_0000;
-const MAX_ALIGNMENT: u32 = 1 << 16;
+pub const MAX_ALIGNMENT: u32 = 1 << 16;
 
 #[derive(Clone, Debug, Default)]
 pub struct Decorations {
@@ -21,6 +21,8 @@ pub struct Decorations {
     pub spec_id: Option<u32>,
     pub built_in: Option<u32>,
     pub alignment: Option<u32>,
+    /// A constant that gives the alignment.
+    pub alignment_id: Option<Id>,
     /// An `FPRoundingMode`.
     pub rounding: Option<u32>,
     /// Whether a product may be fused with a sum, where the instruction itself says so.
@@ -39,6 +41,7 @@ pub static NONE: Decorations = Decorations {
     spec_id: None,
     built_in: None,
     alignment: None,
+    alignment_id: None,
     rounding: None,
     contracts: None,
     is_saturated: false,
@@ -73,6 +76,7 @@ impl Decorations {
                 ensure!(bytes.is_power_of_two(), Invalid, "%{target} has an alignment of {bytes}");
                 self.alignment = Some(bytes.min(MAX_ALIGNMENT));
             }
+            Decoration::AlignmentId => self.alignment_id = Some(instruction.word(2)?),
             Decoration::FPRoundingMode => self.rounding = Some(instruction.word(2)? & 3),
             Decoration::FPFastMathMode if instruction.word(2)? & CONTRACTS != 0 => {
                 self.contracts.get_or_insert(true);
@@ -94,13 +98,12 @@ impl Decorations {
         Ok(())
     }
 
-    /// Adds those of a decoration group.
+    /// Adds those of a decoration group, but for names: each belongs to one symbol.
     pub fn merge(&mut self, group: Self) {
-        self.linkage = self.linkage.take().or(group.linkage);
-        self.host_name = self.host_name.take().or(group.host_name);
         self.spec_id = self.spec_id.or(group.spec_id);
         self.built_in = self.built_in.or(group.built_in);
         self.alignment = self.alignment.or(group.alignment);
+        self.alignment_id = self.alignment_id.or(group.alignment_id);
         self.rounding = self.rounding.or(group.rounding);
         self.contracts = self.contracts.or(group.contracts);
         self.is_saturated |= group.is_saturated;

@@ -113,7 +113,7 @@ pub struct Launch {
 }
 
 /// Runs the groups `first..first + count`, numbered with x fastest, on the calling thread. Returns
-/// 0, or 1 as soon as an assertion has failed.
+/// 0, or 1 as soon as an assertion has failed or a group's work-items are stuck at barriers.
 ///
 /// `arguments` has a pointer to each parameter's bytes, which need no alignment. `local` and
 /// `stacks` are aligned to 128 bytes, may hold anything, and belong to this call alone.

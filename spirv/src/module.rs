@@ -164,7 +164,7 @@ impl Index {
             Op::ExecutionMode | Op::ExecutionModeId => {
                 self.modes.entry(instruction.word(0)?).or_default().push(instruction.start);
             }
-            Op::Decorate => {
+            Op::Decorate | Op::DecorateId => {
                 self.decorations.entry(instruction.word(0)?).or_default().add(instruction)?;
             }
             Op::GroupDecorate => {

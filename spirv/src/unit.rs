@@ -9,7 +9,7 @@ use std::sync::Arc;
 use spirv::{Op, StorageClass};
 
 use crate::constants::Constant;
-use crate::decorations::Decorations;
+use crate::decorations::{Decorations, MAX_ALIGNMENT};
 use crate::error::{bail, ensure};
 use crate::instruction::{Id, Instruction};
 use crate::module::Index;
@@ -101,7 +101,10 @@ impl Unit {
 
     /// The alignment of the object of type `ty` that `pointer` is declared to point to.
     pub fn alignment(&self, pointer: Id, ty: Type) -> u64 {
-        ty.alignment.max(self.decorations(pointer).alignment.unwrap_or(1).into())
+        let decorations = self.decorations(pointer);
+        let by_id = decorations.alignment_id.and_then(|id| self.number(id).ok());
+        let by_id = by_id.filter(|&bytes| bytes.is_power_of_two() && bytes <= MAX_ALIGNMENT.into());
+        ty.alignment.max(decorations.alignment.map(u64::from).or(by_id).unwrap_or(1))
     }
 
     pub fn decorations(&self, id: Id) -> &Decorations {

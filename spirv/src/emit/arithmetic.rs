@@ -5,11 +5,20 @@ use spirv::Op;
 use super::function::{Handled, Writer};
 use super::value::Lane;
 use crate::Target;
+use crate::error::ensure;
 use crate::instruction::Instruction;
 
 impl Writer<'_, '_> {
     pub fn arithmetic(&mut self, op: Op, instruction: Instruction<'_>) -> Handled {
         use Op::*;
+        if matches!(op, FAdd | FSub | FMul | FDiv) {
+            let rounding = self.unit.decorations(instruction.word(1)?).rounding;
+            ensure!(
+                rounding.unwrap_or(0) == 0,
+                Unsupported,
+                "{instruction} can round only to nearest"
+            );
+        }
         if let Some((sign, read)) = operator(op) {
             let read = self.reader(op, instruction).unwrap_or(read);
             return self

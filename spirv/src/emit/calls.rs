@@ -76,13 +76,13 @@ impl<'a> CallGraph<'a> {
 
     pub fn callee(&self, unit: usize, call: Instruction<'_>) -> Result<Callee<'a>> {
         let symbol = Symbol { unit, id: call.word(2)? };
-        let definition = self.symbols.resolve(symbol);
+
         let is_handler = self.symbols.units[unit].index.assert_handler == Some(symbol.id);
         match self.symbols.name(symbol).or(is_handler.then_some(ASSERT_HANDLER)) {
-            Some(name) if intrinsic::stands_in_for(name, definition.is_ok()) => {
+            Some(name) if intrinsic::stands_in_for(name, self.symbols.is_defined(symbol)) => {
                 Ok(Callee::Intrinsic(name))
             }
-            _ => definition.map(Callee::Defined),
+            _ => self.symbols.resolve(symbol).map(Callee::Defined),
         }
     }
 

@@ -103,7 +103,7 @@ impl Writer<'_, '_> {
         }
     }
 
-    fn joined_lanes(
+    pub fn joined_lanes(
         &mut self,
         instruction: Instruction<'_>,
         operands: std::ops::Range<usize>,

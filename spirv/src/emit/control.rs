@@ -16,12 +16,14 @@ use crate::error::bail;
 use crate::instruction::{Id, Instruction, number};
 use crate::types::{Kind, Type};
 
+/// Each phi and the value that it takes, for each edge between two labels.
+type Moves = HashMap<(Id, Id), Vec<(Id, Id)>>;
+
 /// A function's blocks while they are written.
 struct Layout {
     labels: Vec<Id>,
     positions: HashMap<Id, usize>,
-    /// The phi and the value that it takes, for each edge between two labels.
-    moves: HashMap<(Id, Id), Vec<(Id, Id)>>,
+    moves: Moves,
     stops: Stops,
     /// The header and the last block of each open loop that is written as a `for`.
     open_loops: Vec<(usize, usize)>,
@@ -93,8 +95,8 @@ impl Writer<'_, '_> {
     }
 
     /// A phi has a second variable, which each edge sets, since phis may read each other.
-    fn declare_phis(&mut self, blocks: &[Block<'_>]) -> Result<HashMap<(Id, Id), Vec<(Id, Id)>>> {
-        let mut moves: HashMap<_, Vec<_>> = HashMap::new();
+    fn declare_phis(&mut self, blocks: &[Block<'_>]) -> Result<Moves> {
+        let mut moves = Moves::new();
         for block in blocks {
             for phi in block.instructions.iter().filter(|each| each.op() == Some(Op::Phi)) {
                 let id = phi.word(1)?;

@@ -53,6 +53,11 @@ impl Modes {
                     );
                     modes.required_sub_group_size = Some(size);
                 }
+                Some(
+                    rounding @ (ExecutionMode::RoundingModeRTZ
+                    | ExecutionMode::RoundingModeRTPINTEL
+                    | ExecutionMode::RoundingModeRTNINTEL),
+                ) => bail!(Unsupported, "OpExecutionMode {rounding:?} is not supported"),
                 Some(ExecutionMode::ContractionOff) => modes.contracts = false,
                 _ => {}
             }

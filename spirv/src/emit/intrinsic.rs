@@ -5,6 +5,7 @@ use spirv::{Op, OpenclStd100Op};
 
 use super::arithmetic::is_in_class;
 use super::function::{Handled, Writer};
+use super::group::combine;
 use super::integer::{funnel, high_product, reversed};
 use super::put;
 use super::value::{Lane, Value};
@@ -15,13 +16,15 @@ use crate::module::ASSERT_HANDLER;
 
 /// llvm-spirv gives this intrinsic a body with the wrong result. Intel's drivers go by the name.
 const CHECKED_PRODUCT: &str = "spirv.llvm_umul_with_overflow_";
+/// No intrinsic has a longer name.
+const LONGEST_NAME: usize = 100;
 /// The operand of `OpFunctionCall` that is the first argument.
 const FIRST: usize = 3;
 
 pub fn stands_in_for(name: &str, is_defined: bool) -> bool {
     name == ASSERT_HANDLER
         || name.starts_with(CHECKED_PRODUCT)
-        || !is_defined && name.starts_with("llvm.")
+        || !is_defined && name.starts_with("llvm.") && name.len() <= LONGEST_NAME
 }
 
 /// An intrinsic's name without `llvm.` and the types that end it, such as `.i32` or `.v4f32`.
@@ -70,7 +73,38 @@ fn same_in_opencl(stem: &str) -> Option<OpenclStd100Op> {
     })
 }
 
+/// The group operation that combines lanes as `llvm.vector.reduce.<name>` does.
+fn reduction(name: &str) -> Option<Op> {
+    Some(match name {
+        "add" => Op::GroupIAdd,
+        "mul" => Op::GroupIMulKHR,
+        "and" => Op::GroupBitwiseAndKHR,
+        "or" => Op::GroupBitwiseOrKHR,
+        "xor" => Op::GroupBitwiseXorKHR,
+        "smin" => Op::GroupSMin,
+        "smax" => Op::GroupSMax,
+        "umin" => Op::GroupUMin,
+        "umax" => Op::GroupUMax,
+        "fadd" => Op::GroupFAdd,
+        "fmul" => Op::GroupFMulKHR,
+        "fmin" => Op::GroupFMin,
+        "fmax" => Op::GroupFMax,
+        _ => return None,
+    })
+}
+
 impl Writer<'_, '_> {
+    /// Combines a vector's lanes in order, after the first value that a sum or product of reals has.
+    fn reduce_lanes(&mut self, op: Op, call: Instruction<'_>) -> Handled {
+        let lanes = self.joined_lanes(call, FIRST..FIRST + call.rest(FIRST).len().clamp(1, 2))?;
+        let total = self.result(call)?.lane(0)?;
+        for (index, lane) in lanes.iter().enumerate() {
+            let combined = combine(op, &total, lane).filter(|_| index > 0);
+            put!(self.body, "{total} = {};", combined.map_or(lane.to_string(), |(text, _)| text));
+        }
+        Ok(true)
+    }
+
     pub fn intrinsic(&mut self, name: &str, call: Instruction<'_>) -> Result<()> {
         if name == ASSERT_HANDLER {
             let arguments = self.operands(call, FIRST)?;
@@ -95,8 +129,19 @@ impl Writer<'_, '_> {
     fn llvm_only(&mut self, stem: &str, call: Instruction<'_>) -> Handled {
         let is_signed = stem.starts_with('s');
         let sign = |lane: &Lane| format!("({} < 0)", lane.signed());
+        if let Some(op) = stem.strip_prefix("vector.reduce.").and_then(reduction) {
+            return self.reduce_lanes(op, call);
+        }
         match stem {
-            "assume" | "donothing" | "sideeffect" | "experimental.noalias.scope.decl" => Ok(true),
+            "assume"
+            | "donothing"
+            | "prefetch"
+            | "sideeffect"
+            | "experimental.noalias.scope.decl" => Ok(true),
+            "canonicalize" => self.compute(call, FIRST, |[a]| a.real()),
+            "ptrmask" => {
+                self.compute(call, FIRST, |[a, mask]| format!("{a} - ((u64){a} & ~{mask})"))
+            }
             "trap" => {
                 self.kernel.uses.assert = true;
                 put!(self.body, "spv_trap(k);");

@@ -9,7 +9,7 @@ use super::value::{Known, Lane, Value, aligned_at, block_name, word_name};
 use crate::error::{bail, ensure};
 use crate::instruction::{Id, Instruction};
 use crate::types::{Kind, Scalar, Type};
-use crate::{Result, limits};
+use crate::{Result, Target, limits};
 
 /// A copy of up to this many bytes is written as one assignment, which keeps a variable in registers.
 const BLOCK_COPY_BYTES: u64 = 4096;
@@ -262,6 +262,8 @@ impl Writer<'_, '_> {
         let base = self.operand(instruction, 2)?;
         ensure!(!base.ty.is_vector(), Unsupported, "{instruction} of a vector is not supported");
         let mut ty = self.unit.pointee(base.ty)?;
+        // LLVM does best with a product that cannot overflow. GCC vectorizes only an unsigned one.
+        let index_type = if self.kernel.options.target == Target::Host { "u64" } else { "i64" };
         let (mut terms, mut offset) = (String::new(), 0i64);
         for (position, index) in self.operands(instruction, 3)?.iter().enumerate() {
             let lane = index.lane(0)?;
@@ -277,7 +279,7 @@ impl Writer<'_, '_> {
             };
             match constant {
                 Some(_) => offset = offset.wrapping_add(step),
-                None => terms += &format!(" + (i64){} * {step}", lane.signed()),
+                None => terms += &format!(" + ({index_type}){} * {step}", lane.signed()),
             }
         }
         let known = match base.known {

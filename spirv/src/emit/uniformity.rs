@@ -26,16 +26,15 @@ pub struct Uniformity<'b, 'a> {
 fn inputs(instruction: Instruction<'_>) -> Option<Vec<Id>> {
     use Op::*;
     let (op, operands) = (instruction.op()?, instruction.rest(2));
+    let first = |count| operands.iter().take(count).copied().collect();
     match op {
         Phi => Some(operands.iter().step_by(2).copied().collect()),
         // Only a built-in's address counts as uniform.
-        Load | CompositeExtract => Some(vec![*operands.first()?]),
+        Load | CompositeExtract => Some(first(1)),
         UConvert | SConvert | Select | IAdd | ISub | IMul | UDiv | SDiv | UMod | SRem
         | ShiftLeftLogical | ShiftRightLogical | ShiftRightArithmetic | BitwiseAnd | BitwiseOr
-        | BitwiseXor | LogicalAnd | LogicalOr | LogicalNot => Some(operands.to_vec()),
-        _ => (IEqual as u32..=SLessThanEqual as u32)
-            .contains(&(op as u32))
-            .then(|| operands.to_vec()),
+        | BitwiseXor | LogicalAnd | LogicalOr | LogicalNot => Some(first(3)),
+        _ => (IEqual as u32..=SLessThanEqual as u32).contains(&(op as u32)).then(|| first(2)),
     }
 }
 
