@@ -32,6 +32,12 @@ KERNEL(each_vector) {
   uint4 a = as_uint4(vload4(0, words)), b = as_uint4(vload4(1, words));
   SAME(as_ulong2(a).y), SAME(as_uchar16(a).sb), SAME(as_ulong(as_ushort8(b).s7250));
   SAME(as_uint(as_uchar16(b).odd.hi)), SAME(as_ulong(as_double2(a).x));
+#if !REFERENCE
+  uint total = __builtin_reduce_add(a), least = __builtin_reduce_min(b);
+#else
+  uint total = a.x + a.y + a.z + a.w, least = min(min(b.x, b.y), min(b.z, b.w));
+#endif
+  SAME(total), SAME(least);
   SAME(as_ulong(shuffle(a, b.xy))), SAME(as_ulong(shuffle2(a, b, b.zw)));
 }
 
