@@ -2616,7 +2616,8 @@ ur_result_t urContextRelease(ur_context_handle_t hContext);
  * Answers a query about a context.
  *
  * `UR_CONTEXT_INFO_USM_FILL2D_SUPPORT` is false in a process that has libsycl, which would pass
- * `urEnqueueUSMFill2D` its sizes in elements. The call itself always works, and takes bytes.
+ * `urEnqueueUSMFill2D` its sizes in elements, and would leave the fill out of a recorded graph.
+ * The call itself always works, and takes bytes.
  */
 ur_result_t urContextGetInfo(ur_context_handle_t hContext,
                              ur_context_info_t propName,

@@ -31,8 +31,8 @@ Examples:
 
 Nothing is allocated or run, and the addresses are made up.")]
 pub struct Arguments {
-    /// [default: the best one present]
-    #[arg(long, short, global = true, ignore_case = true, env = "URCHIN_BACKEND")]
+    /// [default: that of URCHIN_BACKEND, or the best one present]
+    #[arg(long, short, global = true, ignore_case = true)]
     backend: Option<Backend>,
     /// What lies ahead of the transfer on its stream
     #[arg(long, global = true, ignore_case = true, default_value = "busy")]
@@ -88,11 +88,18 @@ enum Request {
 #[derive(Clone, Copy, clap::Args)]
 struct Shape {
     /// The bytes in a row, such as 4096, 4k or "1 GiB"
-    #[arg(long, short, visible_alias = "size", value_parser = size::positive)]
-    width: usize,
+    #[arg(long, short, visible_alias = "size", value_parser = Width::parse)]
+    width: Width,
     /// The number of rows
     #[arg(long, default_value = "1", value_parser = size::positive)]
     height: usize,
+}
+
+#[derive(Clone, Copy)]
+struct Width {
+    bytes: usize,
+    /// Whether it was typed as a round figure, such as 4k.
+    has_unit: bool,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -142,7 +149,8 @@ pub fn run(arguments: &Arguments, format: Format) -> anyhow::Result<ExitCode> {
     let mut pattern = Vec::new();
     let transfer = match arguments.request {
         Request::Fill { shape, pattern: length, pitch, offset, to } => {
-            let (dst, Shape { width, height }) = (shape.rows(1, to, offset, pitch)?, shape);
+            let dst = shape.rows(1, to, offset, pitch)?;
+            let (width, height) = (shape.width_of_fill(length)?, shape.height);
             ensure!(length <= MAX_PATTERN, "this command explains patterns of up to 256 MiB");
             pattern = vec![0; length];
             // No shorter period divides it now.
@@ -154,11 +162,11 @@ pub fn run(arguments: &Arguments, format: Format) -> anyhow::Result<ExitCode> {
                 shape.rows(1, to, dst_offset, dst_pitch)?,
                 shape.rows(2, from, src_offset, src_pitch)?,
             );
-            Transfer::Copy(RectCopy { dst, src, width: shape.width, height: shape.height })
+            Transfer::Copy(RectCopy { dst, src, width: shape.width.bytes, height: shape.height })
         }
     };
-    let (backend, device, limits) = device(arguments.backend)?;
-    let transfer = whole_patterns(transfer)?;
+    let (backend, device, limits) =
+        device(arguments.backend.map_or_else(from_environment, |it| Ok(Some(it)))?)?;
     let plan = Plan::new(&transfer, &limits, &StreamState::ALL[arguments.stream as usize]);
     let mut steps = Vec::new();
     let resources = Resources { pattern: &pattern, host: 3 * ROOM, scratch: 4 * ROOM };
@@ -192,22 +200,42 @@ pub fn run(arguments: &Arguments, format: Format) -> anyhow::Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-/// "1 GiB of a 3-byte pattern" means the patterns that fit. A rectangle has no such reading.
-fn whole_patterns(transfer: Transfer<'_>) -> anyhow::Result<Transfer<'_>> {
-    let Transfer::Fill(Fill { dst, width, height, pattern }) = transfer else {
-        return Ok(transfer);
+/// Reads `URCHIN_BACKEND` as the library does.
+fn from_environment() -> anyhow::Result<Option<Backend>> {
+    let text = std::env::var("URCHIN_BACKEND").unwrap_or_default();
+    let letters = |text: &str| text.to_lowercase().replace([' ', '\t', '\r', '\n', '-', '_'], "");
+    let typed = letters(&text);
+    let is_meant = |backend: &&Backend| {
+        let value = backend.to_possible_value().expect("no backend is hidden");
+        value.get_name_and_aliases().any(|name| letters(name) == typed)
     };
-    let width =
-        if height == 1 && width >= pattern.len() { width - width % pattern.len() } else { width };
-    let (size, length) = (width * height, pattern.len());
-    ensure!(
-        size.is_multiple_of(length),
-        "{size} bytes are no whole number of patterns of {length}"
-    );
-    Ok(Transfer::Fill(Fill { dst, width, height, pattern }))
+    let found = Backend::value_variants().iter().find(is_meant).copied();
+    ensure!(found.is_some() || typed.is_empty(), "URCHIN_BACKEND: \"{text}\" is no backend");
+    Ok(found)
+}
+
+impl Width {
+    fn parse(text: &str) -> Result<Self, String> {
+        let has_unit = text.to_lowercase().contains(['k', 'm', 'g', 't']);
+        Ok(Self { bytes: size::positive(text)?, has_unit })
+    }
 }
 
 impl Shape {
+    /// "1 GiB of a 3-byte pattern" means the patterns that fit. An exact size, and a rectangle, have
+    /// to hold whole patterns, as for the library.
+    fn width_of_fill(self, pattern: usize) -> anyhow::Result<usize> {
+        let Self { width: Width { bytes, has_unit }, height } = self;
+        let is_round = has_unit && height == 1 && bytes >= pattern;
+        let width = if is_round { bytes - bytes % pattern } else { bytes };
+        let size = width * height;
+        ensure!(
+            size.is_multiple_of(pattern),
+            "{size} bytes are no whole number of patterns of {pattern}"
+        );
+        Ok(width)
+    }
+
     /// The rows in the made-up allocation number `allocation`.
     fn rows(
         self,
@@ -216,7 +244,8 @@ impl Shape {
         offset: usize,
         pitch: Option<usize>,
     ) -> anyhow::Result<Rows> {
-        let (Self { width, height }, pitch) = (self, pitch.unwrap_or(self.width));
+        let (width, height) = (self.width.bytes, self.height);
+        let pitch = pitch.unwrap_or(width);
         ensure!(pitch >= width, "the pitch of {pitch} is less than the width of {width}");
         let end = pitch.saturating_mul(height - 1).saturating_add(width).saturating_add(offset);
         ensure!(end <= ROOM, "this command explains transfers that span up to 1 TiB");

@@ -79,7 +79,8 @@ pub unsafe extern "C" fn urContextRelease(hContext: ur_context_handle_t) -> ur_r
 /// Answers a query about a context.
 ///
 /// `UR_CONTEXT_INFO_USM_FILL2D_SUPPORT` is false in a process that has libsycl, which would pass
-/// `urEnqueueUSMFill2D` its sizes in elements. The call itself always works, and takes bytes.
+/// `urEnqueueUSMFill2D` its sizes in elements, and would leave the fill out of a recorded graph.
+/// The call itself always works, and takes bytes.
 #[unsafe(no_mangle)]
 #[inline(never)]
 pub unsafe extern "C" fn urContextGetInfo(

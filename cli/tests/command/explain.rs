@@ -57,10 +57,24 @@ fn reads_sizes_as_people_type_them() {
 }
 
 #[test]
+fn reads_the_backend_variable_as_the_library_does() {
+    let explain = |value| {
+        let mut command = urchin(Target::SimCuda, "explain fill --size 4k");
+        command.env("URCHIN_BACKEND", value);
+        command
+    };
+    for (value, backend) in [("", "cuda"), (" Host ", "host"), ("Native CPU", "host")] {
+        assert_eq!(json(&mut explain(value))["backend"], backend, "{value:?}");
+    }
+    assert!(explain("metal").finish().exited_with(1).stderr.contains("URCHIN_BACKEND"));
+}
+
+#[test]
 fn refuses_what_the_library_would_with_the_cause() {
     for (arguments, cause) in [
         ("copy --width 64 --height 2 --src-pitch 63", "less than the width"),
         ("fill --width 4 --height 2 --pattern 3", "no whole number of patterns"),
+        ("fill -w 10 -p 3", "no whole number of patterns"),
         ("fill --width 1T --height 1T", "up to 1 TiB"),
         ("fill --size 4k --backend opencl", "there is none"),
     ] {

@@ -109,7 +109,7 @@ pub fn prefetch_to_write(_address: usize) {
 
 /// Orders streaming stores before whatever tells another thread that they are done.
 #[inline]
-pub fn settle(stores: Stores) {
+pub fn fence(stores: Stores) {
     if stores == Stores::Streaming {
         #[cfg(target_arch = "x86_64")]
         // SAFETY: every x86-64 CPU has it.

@@ -2,7 +2,7 @@
 
 use std::ptr;
 
-use super::lines::{Isa, LINE, Stores, prefetch, settle};
+use super::lines::{Isa, LINE, Stores, fence, prefetch};
 #[cfg(target_arch = "x86_64")]
 use super::{permute, shuffle};
 use urchin_hal::memory::Rows;
@@ -117,7 +117,7 @@ unsafe fn fill_from_ring(isa: Isa, stores: Stores, fill: &Fill<'_>, phase: usize
             ptr::copy_nonoverlapping(ring.take(tail), dst.add(fill.width - tail), tail);
         }
     }
-    settle(stores);
+    fence(stores);
 }
 
 /// A pattern of at least a line, from any byte of which a whole line can be read.
@@ -250,5 +250,5 @@ unsafe fn copy_streaming(isa: Isa, &RectCopy { dst, src, width, height }: &RectC
             }
         }
     }
-    settle(Stores::Streaming);
+    fence(Stores::Streaming);
 }

@@ -187,10 +187,8 @@ fn a_small_download_behind_other_work_is_one_copy_and_one_wait() {
         rig.make_busy();
         let calls = rig.fake.state().calls;
         // SAFETY: the machine keeps the job's memory.
-        assert_eq!(
-            unsafe { rig.executor.run(&prepared, &rig.fake, ring) }.unwrap(),
-            Progress::Done
-        );
+        let progress = unsafe { rig.executor.run(&prepared, &rig.fake, ring) };
+        assert_eq!(progress.unwrap(), Progress::Done);
         assert!(rig.is_done(&job) && rig.fake.state().calls == calls + 2);
         assert_eq!(rig.fake.state().allocated > 0, ring.is_some());
     }
@@ -240,7 +238,7 @@ fn a_prepared_fill_replays_and_gives_its_steps() {
 }
 
 #[test]
-fn a_cpu_reads_a_long_pattern_where_it_was_captured() {
+fn a_cpu_reads_a_long_pattern_from_its_seed() {
     let rig = Rig::new(drivers::OPENCL_CPU);
     rig.complete(long_fill());
     assert_eq!(rig.fake.state().machine.steps, 1);
