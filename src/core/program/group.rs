@@ -12,7 +12,7 @@ const INVALID: ur_result_t = UR_RESULT_ERROR_INVALID_WORK_GROUP_SIZE;
 /// Checks a launch's group, after choosing one where that cannot be left to the driver. Then has
 /// the backend get the kernel ready for it.
 #[inline(always)]
-pub fn settle(kernel: &Variant, device: &Device, shape: &mut LaunchShape) -> Result<()> {
+pub fn decide(kernel: &Variant, device: &Device, shape: &mut LaunchShape) -> Result<()> {
     check(kernel, device, shape)?;
     kernel.backend.prepare(shape)
 }
@@ -20,7 +20,7 @@ pub fn settle(kernel: &Variant, device: &Device, shape: &mut LaunchShape) -> Res
 #[inline(always)]
 fn check(kernel: &Variant, device: &Device, shape: &mut LaunchShape) -> Result<()> {
     if kernel.has_declared_groups {
-        settle_declared(kernel, shape)?;
+        apply_declared(kernel, shape)?;
     }
     let LaunchShape { group: Some(group), global, .. } = &*shape else { return Ok(()) };
     check_axes(kernel, group, &device.facts()?.max_item_sizes)?;
@@ -35,7 +35,7 @@ fn check(kernel: &Variant, device: &Device, shape: &mut LaunchShape) -> Result<(
 }
 
 /// For a kernel whose source requires a group or limits it.
-fn settle_declared(kernel: &Variant, shape: &mut LaunchShape) -> Result<()> {
+fn apply_declared(kernel: &Variant, shape: &mut LaunchShape) -> Result<()> {
     let name = &kernel.info.name;
     if let Some(required) = kernel.info.required_group_size {
         let group = *shape.group.get_or_insert(required);

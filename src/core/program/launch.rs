@@ -39,7 +39,7 @@ impl<'a> Launch<'a> {
         if let [0, _, _] | [_, 0, _] | [_, _, 0] = shape.global {
             return Ok(Self { kernel, shape: None, arguments });
         }
-        group::settle(kernel, device, shape)?;
+        group::decide(kernel, device, shape)?;
         Ok(Self { kernel, shape: Some(shape), arguments })
     }
 
