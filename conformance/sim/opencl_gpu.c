@@ -112,6 +112,24 @@ static cl_int device_info(cl_device_id device, QUERY) {
   case CL_DEVICE_CROSS_DEVICE_SHARED_MEM_CAPABILITIES_INTEL:
   case CL_DEVICE_SHARED_SYSTEM_MEM_CAPABILITIES_INTEL:
     return ANSWER(cl_bitfield, 0);
+  // libsycl builds for an Intel GPU only if it tells its id. The values are those of an Arc A770.
+  case CL_DEVICE_EXTENSIONS: {
+    char names[8192] = "cl_intel_device_attribute_query ";
+    size_t used = strlen(names);
+    cl_int status = real.clGetDeviceInfo(device, name, sizeof names - used, names + used, NULL);
+    return status ? status : answer(names, strlen(names) + 1, room, value, size);
+  }
+  case CL_DEVICE_ID_INTEL:
+    return ANSWER(cl_uint, 0x56a0);
+  case CL_DEVICE_IP_VERSION_INTEL:
+    return ANSWER(cl_uint, 0x030dc008);
+  case CL_DEVICE_NUM_SLICES_INTEL:
+  case CL_DEVICE_NUM_THREADS_PER_EU_INTEL:
+    return ANSWER(cl_uint, 8);
+  case CL_DEVICE_NUM_SUB_SLICES_PER_SLICE_INTEL:
+    return ANSWER(cl_uint, 4);
+  case CL_DEVICE_NUM_EUS_PER_SUB_SLICE_INTEL:
+    return ANSWER(cl_uint, 16);
   case CL_DEVICE_VERSION:
     if (version)
       return answer(version, strlen(version) + 1, room, value, size);
