@@ -212,7 +212,7 @@ fn gpu_commands(scale: Scale) -> Vec<Row> {
             .map(|size| Row::new("allocation", Work::Allocation(size)).must(Microseconds(1.0))),
     );
     rows.extend(launches().map(|row| row.must(Time(1.1, Driver))));
-    rows.push(Row::new("read-back", Work::ReadBack));
+    rows.push(Row::new("read-back", Work::ReadBack).must(Time(1.4, Driver)));
     rows.push(Row::new("graph", Work::Replay(100)).must(Time(1.1, Driver)));
     rows.extend([4, 12, 1000].map(|pattern| Shape::fill(pattern, scale.large)).map(|shape| {
         let row = Row::new("graph", Work::Transfer(shape, Submission::InGraph));

@@ -7,7 +7,7 @@ use super::usm::ask;
 use super::{KIB, MIB};
 use crate::Demand::Urchin;
 use crate::case::Catalog;
-use crate::outcome::Outcome;
+use crate::outcome::{Outcome, same_bytes};
 use crate::rig::{Rig, open};
 use crate::script::{noise, repeated};
 use crate::spinner::{LATE_BYTES, Spinner};
@@ -72,7 +72,13 @@ fn first_use(rig: &Rig) -> Outcome {
         trusting!(rig.queue.submit(&copy))?;
         rig.queue.finish()?;
         let found = rig.queue.read(&to, 0, 6 * height)?;
-        require!(found == repeated(&[1, 2, 3], 6 * height), "the copy has wrong bytes");
+        same_bytes("the copy", &found, &repeated(&[1, 2, 3], 6 * height))?;
+        // Each of these takes pinned or device memory of the adapter's own.
+        fill(&rig.queue, &to, &noise(0, 1000), 1000 * KIB)?;
+        for size in [100, 8 * MIB] {
+            rig.queue.write(&to, 0, &noise(1, size))?;
+            same_bytes("an upload", &rig.queue.read(&to, 0, size)?, &noise(1, size))?;
+        }
     }
     spinner.stop()
 }
