@@ -72,11 +72,7 @@ fn open(queue: &Queue, device: &Device) -> Result<Box<dyn Driver>> {
 /// The job of doing `work` in Urchin's memory.
 pub fn prepare(urchin: &Workspace, work: &Work) -> Result<Option<Job<'static>>> {
     let transfer = work.shape().map(|shape| urchin.place(&shape)).transpose()?;
-    // Every free in a context must look at a queue whose stream was given away, so the driver
-    // gets a context of its own unless it needs the memory.
-    let context =
-        if transfer.is_some() { urchin.context.clone() } else { urchin.device.context()? };
-    let queue = context.queue(&urchin.device, 0)?;
+    let queue = urchin.context.queue(&urchin.device, 0)?;
     let driver = open(&queue, &urchin.device)?;
     let call = match (work, transfer) {
         (Work::Transfer(shape, Submission::Plain | Submission::OutOfOrder), Some(transfer)) => {
@@ -85,6 +81,10 @@ pub fn prepare(urchin: &Workspace, work: &Work) -> Result<Option<Job<'static>>> 
         }
         _ => driver.other(work, transfer)?,
     };
+    // Each of Urchin's frees would have to wait for a stream that was given away, so this queue goes.
+    if matches!(work, Work::Allocation(_)) {
+        return Ok(call.map(|call| job(move || check(call()), || check(0))));
+    }
     let wait = driver.finish()?;
     let finish = move || {
         let _live = &queue;
