@@ -52,7 +52,7 @@ impl Spinner {
         let mut spinner = Self { control, kernel, rounds: 0, running: None };
         // A driver may load a kernel at its first launch.
         spinner.start(&rig.queue, &[]).and_then(|_| spinner.stop())?;
-        spinner.rounds = 1 << 26;
+        spinner.rounds = if rig.is_gpu()? { 1 << 26 } else { 1 << 38 };
         Ok(spinner)
     }
 
