@@ -3,7 +3,7 @@
 
 use std::process::Command;
 
-use urchin_testkit::{Run, Sycl, Target, dependency, library, root, scratch};
+use urchin_testkit::{Program, Run, Sycl, Target, dependency, library, root, scratch};
 
 /// What dpctl 0.22.1 passes on upstream's OpenCL adapter. Its other tests skip, for want of a GPU.
 const PASSED_UPSTREAM: usize = 1423;
@@ -59,10 +59,12 @@ fn dpnps_group_algorithms_pass_with_sub_groups_of_64() {
 
 #[test]
 fn dpnp_runs_on_the_host_under_each_2026_runtime() {
+    let shim = Program::c(root().join("tests/python/newer_runtime.c")).shared().build();
     for release in &Sycl::ALL[1..] {
         let mut script = python(Target::Host);
         // dpnp's files name their environment's runtime ahead of any library path.
-        script.env("LD_PRELOAD", release.lib().join("libsycl.so.9"));
+        let preloaded = [release.lib().join("libsycl.so.9"), shim.clone()];
+        script.env("LD_PRELOAD", std::env::join_paths(preloaded).unwrap());
         let printed = script.arg(root().join("tests/python/translated.py")).succeeds();
         assert_eq!(printed, "Urchin SPIR-V on host\n", "{release:?}");
     }

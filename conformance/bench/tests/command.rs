@@ -157,7 +157,8 @@ fn whole_programs_are_judged_by_their_geometric_mean_and_a_failure_fails_the_run
           puts("solver 10\nstencil 10\nproduct 10\npipeline 10\ngraph 10\nread-back 10");
           return getenv("WRONG") != NULL;
         }"#;
-    let (program, folder) = (Program::c(Program::source("whole.c", source)).build(), scratch("whole"));
+    let (program, folder) =
+        (Program::c(Program::source("whole.c", source)).build(), scratch("whole"));
     for name in ["whole_spirv", "whole_native", "whole_cuda"] {
         std::os::unix::fs::symlink(&program, folder.join(name)).unwrap();
     }
