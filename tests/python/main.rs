@@ -3,7 +3,7 @@
 
 use std::process::Command;
 
-use urchin_testkit::{Program, Run, Sycl, Target, dependency, library, root, scratch};
+use urchin_testkit::{Program, Run, Sycl, Target, dependency, library, nvrtc, root, scratch};
 
 /// What dpctl 0.22.1 passes on upstream's OpenCL adapter. Its other tests skip, for want of a GPU.
 const PASSED_UPSTREAM: usize = 1423;
@@ -67,6 +67,17 @@ fn dpnp_runs_on_the_host_under_each_2026_runtime() {
         script.env("LD_PRELOAD", std::env::join_paths(preloaded).unwrap());
         let printed = script.arg(root().join("tests/python/translated.py")).succeeds();
         assert_eq!(printed, "Urchin SPIR-V on host\n", "{release:?}");
+    }
+}
+
+/// A process for each, since oneMKL keeps a lock when it throws.
+#[test]
+fn onemkls_solvers_throw_on_the_simulated_card_and_name_the_cause() {
+    for library in ["blas", "lapack", "fft"] {
+        let mut script = python(Target::SimCuda);
+        script.env("URCHIN_NVRTC", nvrtc()).env("URCHIN_SIM_ALLOW_LEAKS", "1");
+        let printed = script.arg(root().join("tests/python/refused.py")).arg(library).succeeds();
+        assert!(printed.contains("has no OpenCL handles"), "{library}: {printed}");
     }
 }
 

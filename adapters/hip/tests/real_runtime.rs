@@ -57,6 +57,21 @@ fn hiprtc_compiles_the_kernels_with_the_parameters_that_launches_pass() {
 }
 
 #[test]
+fn hiprtc_compiles_a_translated_kernel_with_its_launch_as_the_last_parameter() {
+    use urchin_jit::Compiler as _;
+    use urchin_spirv::{Launch, Module, Options, Program};
+    let spirv = include_bytes!("../../../conformance/suite/kernels/kernels.spv");
+    let program = Program::link(&[Module::read(spirv).unwrap()]).unwrap();
+    with_rocm(|| {
+        let compiler = Compiler::open(6, null()).unwrap().for_spirv(DEVICE);
+        let kernel = program.translate("conform_add", &Options::new(compiler.target(), 64));
+        let object = compiler.compile(&kernel.unwrap().source).unwrap();
+        let found = parse(&object, DEVICE).unwrap().kernels.unwrap();
+        assert_eq!(found["urchin_kernel"], [8, 4, size_of::<Launch>()]);
+    });
+}
+
+#[test]
 fn only_a_whole_object_for_the_device_is_taken() {
     with_rocm(|| {
         let compiler = Compiler::open(6, null()).unwrap();

@@ -19,7 +19,7 @@ fn a_program_for_spir64_alone_gets_the_card_only_where_there_is_nvrtc() {
         prepend_path(&mut command, "LD_LIBRARY_PATH", &prefix.join("lib"));
         command
     };
-    let without_nvrtc = |other| beside_cuda(other).env("URCHIN_NVRTC", "/none").finish();
+    let without_nvrtc = |other| beside_cuda(other).finish();
     assert_eq!(without_nvrtc(Target::IntelOpenCl).success().stdout, "opencl 42\n");
     let complaint = without_nvrtc(Target::Host).exited_with(1).stderr;
     assert!(complaint.contains("No kernel named"), "{complaint}");
@@ -27,5 +27,8 @@ fn a_program_for_spir64_alone_gets_the_card_only_where_there_is_nvrtc() {
     let packages = prefix.join("lib/python3.12/site-packages");
     fs::create_dir_all(&packages).unwrap();
     symlink(dependency("nvrtc-12").join("nvidia"), packages.join("nvidia")).unwrap();
-    assert_eq!(beside_cuda(Target::Host).arg("list").succeeds(), "opencl ");
+    assert_eq!(
+        beside_cuda(Target::Host).env_remove("URCHIN_NVRTC").arg("list").succeeds(),
+        "opencl "
+    );
 }

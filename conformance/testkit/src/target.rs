@@ -107,6 +107,8 @@ impl Target {
         command.env("URCHIN_WAIT_FOR_KERNELS", "1");
         command.env("OCL_ICD_VENDORS", cache("no-opencl-vendors"));
         command.env("URCHIN_CACHE_DIR", cache("kernel-cache").join("kernels"));
+        // A machine's own NVRTC would give the simulated card a second platform.
+        command.env("URCHIN_NVRTC", "/none");
     }
 
     /// Makes this driver present, beside any other, and chooses no backend.

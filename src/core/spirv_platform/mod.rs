@@ -88,7 +88,8 @@ pub fn no_native_handles() -> Error {
     let message = format!(
         "this device runs SPIR-V through Urchin's translator and has no OpenCL handles, which \
          oneMKL's BLAS, LAPACK and FFT and all OpenCL interop need. Use a CPU device for those, or \
-         set {VARIABLE}=off to hide this one"
+         set {VARIABLE}=off to hide this one. Restart the program first: oneMKL keeps a lock \
+         after this error, and hangs if it is called again"
     );
     with_cause_for_sycl(Error::new(UR_RESULT_ERROR_UNSUPPORTED_FEATURE, message))
 }

@@ -3,7 +3,7 @@
 use urchin_client::{Context, Device, Program, Result};
 use urchin_testkit::{self as testkit, Target, dependency, root};
 
-/// `None` for the host backend, which runs no kernels.
+/// `None` for the host backend, whose kernels the suite tests.
 pub fn image(target: Target) -> Option<Vec<u8>> {
     Some(compile(match target {
         Target::Host => return None,
