@@ -137,8 +137,8 @@ impl<D: Driver> Module for GpuModule<D> {
         let module = self.handle()?;
         let names = match self.code.as_ref().and_then(|code| code.kernels.as_ref()) {
             Some(kernels) => Some(kernels.keys().cloned().collect()),
-            // SAFETY: the module is loaded.
             None => {
+                // SAFETY: the module is loaded.
                 self.lowering.on_device.with(|driver| unsafe { driver.kernel_names(module) })?
             }
         };

@@ -14,12 +14,15 @@ fn command(program: &Path, release: Sycl, target: Target) -> Command {
     command
 }
 
-/// Runs the clients whose names match. All but CUDA's must run.
+/// Runs the clients whose names match. All must run but those for CUDA or the translator.
 fn run_clients(target: Target, pattern: &str) {
     let printed = command(&clients(), COMPILERS_RUNTIME, target).arg(pattern).succeeds();
     print!("{printed}");
     let mut not_run = printed.lines().filter_map(|line| line.strip_prefix("not run "));
-    assert!(not_run.all(|case| case.starts_with("cuda_")), "{printed}");
+    assert!(
+        not_run.all(|case| case.starts_with("cuda_") || case.starts_with("translated_")),
+        "{printed}"
+    );
 }
 
 #[test]

@@ -113,7 +113,10 @@ CASE(translated_kernels_survive_a_read_past_their_local_memory) {
 
 template <int size> struct SumOverSubGroup {
   int *data;
-  [[sycl::reqd_sub_group_size(size)]] void operator()(sycl::nd_item<1> at) const {
+#ifndef __NVPTX__
+  [[sycl::reqd_sub_group_size(size)]]
+#endif
+  void operator()(sycl::nd_item<1> at) const {
     int i = at.get_global_id(0);
     data[i] = sycl::reduce_over_group(at.get_sub_group(), i, sycl::plus<>());
   }
