@@ -235,9 +235,9 @@ impl<D: Driver> Context for GpuContext<D> {
         for member in [self.member(device)?].into_iter().chain(&self.members) {
             let on_device = member.on_device();
             // SAFETY: the caller vouches for the handle.
-            if on_device
-                .with(|driver| unsafe { driver.stream_runs_at(stream.handle, on_device.place) })?
-            {
+            let runs_here =
+                |driver: &D| unsafe { driver.stream_runs_at(stream.handle, on_device.place) };
+            if on_device.with(runs_here)? {
                 let stream = GpuStream::wrap(&member.lowering, &member.events, stream);
                 return Ok((Box::new(stream), Some(on_device.place.device as ur_native_handle_t)));
             }

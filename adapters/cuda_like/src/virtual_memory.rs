@@ -155,8 +155,8 @@ impl<D: Driver> backend::PhysicalMemory for PhysicalMemory<D> {
         };
         let right = |&device: &usize| AccessRight { location: location(device), flags };
         let rights: Vec<_> = mapping.devices().iter().map(right).collect();
-        // SAFETY: the range is whole mappings, and the list has that many entries.
         let set = |range: &Range<usize>| {
+            // SAFETY: the range is whole mappings, and the list has that many entries.
             self.on_device.call("setting a mapping's access", |_| unsafe {
                 (self.paging.set_access)(range.start, range.len(), rights.as_ptr(), rights.len())
             })
