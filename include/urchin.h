@@ -2966,7 +2966,8 @@ ur_result_t urLoaderInit(ur_device_init_flags_t device_flags,
 ur_result_t urLoaderTearDown(void);
 
 /**
- * Completes after its wait list and after the queue's earlier commands.
+ * Completes after its wait list. With no list, or on an in-order queue, it also completes after
+ * the queue's earlier commands.
  */
 ur_result_t urEnqueueEventsWait(ur_queue_handle_t hQueue,
                                 uint32_t numEventsInWaitList,
@@ -2991,7 +2992,7 @@ ur_result_t urEnqueueEventsWaitWithBarrierExt(ur_queue_handle_t hQueue,
                                               ur_event_handle_t *phEvent);
 
 /**
- * Gives an event whose profiling times are those of this point in the queue, on any queue.
+ * Like `urEnqueueEventsWait`, and the event's profiling times are those of that moment, on any queue.
  */
 ur_result_t urEnqueueTimestampRecordingExp(ur_queue_handle_t hQueue,
                                            bool blocking,
@@ -3015,7 +3016,8 @@ ur_result_t urEnqueueHostTaskExp(ur_queue_handle_t hQueue,
 /**
  * Calls a function before returning, to put the application's own work on the queue's stream.
  *
- * It first waits for any host task or pageable copy that the queue or the wait list is held up by.
+ * It first waits for any host task or pageable copy that it depends on. Inside the function, the
+ * queue's native handle is the stream of this command, and the queue's device is current.
  */
 ur_result_t urEnqueueNativeCommandExp(ur_queue_handle_t hQueue,
                                       ur_exp_enqueue_native_command_function_t pfnNativeEnqueue,
@@ -3264,7 +3266,7 @@ ur_result_t urEnqueueDeviceGlobalVariableRead(ur_queue_handle_t hQueue,
                                               ur_event_handle_t *phEvent);
 
 /**
- * Creates a queue. `pProperties` may be null. An out-of-order queue also runs in order.
+ * Creates a queue. `pProperties` may be null.
  */
 ur_result_t urQueueCreate(ur_context_handle_t hContext,
                           ur_device_handle_t hDevice,
@@ -3291,7 +3293,8 @@ ur_result_t urQueueGetInfo(ur_queue_handle_t hQueue,
                            size_t *pPropSizeRet);
 
 /**
- * Gives the driver's own stream or queue, with every earlier command in it.
+ * Gives the driver's own stream or queue, with every earlier command in it. An out-of-order queue
+ * keeps to that stream from then on. Inside a native command, it gives that command's stream.
  */
 ur_result_t urQueueGetNativeHandle(ur_queue_handle_t hQueue,
                                    struct ur_queue_native_desc_t *pDesc,

@@ -100,7 +100,7 @@ fn the_log_shows_each_calls_plan_only_when_asked() {
     let (program, file) = (Sycl::LATEST.example(), scratch("log").join("urchin.log"));
     let log =
         forced(Target::SimCuda, &program).env("URCHIN_LOG", "debug").finish().success().stderr;
-    assert!(log.contains("ring-fill: ") && log.contains("native-copy: 3000 bytes"), "{log}");
+    assert!(log.contains("ring-fill: ") && log.contains("ring-download: 6000 bytes"), "{log}");
     let setting = format!("level:debug;output:file,{}", file.display());
     assert_runs_on(forced(Target::SimCuda, &program).env("UR_LOG_CUDA", setting), "cuda");
     assert!(fs::read_to_string(file).unwrap().contains("ring-fill"));
