@@ -32,7 +32,7 @@ pub(crate) fn binary_of(compiler: &dyn Compiler, kernel: &str, source: &str) -> 
     let options = compiler.target().compiler_options().join(" ");
     // Urchin's version stands for the options that each compiler adds by itself.
     let key = Cache::key(&[env!("CARGO_PKG_VERSION"), compiler.identity(), &options, source]);
-    let cache = Cache::of_user().inspect_err(|reason| log::warn!("{reason}")).ok();
+    let cache = Cache::of_user().inspect_err(|reason| log::info!("{reason}")).ok();
     if let Some(binary) = cache.as_ref().and_then(|cache| cache.get(&key)) {
         log::debug!("found in the cache in {:.1?}: kernel {kernel}", start.elapsed());
         return Ok(binary);

@@ -140,7 +140,7 @@ impl Platform {
     pub fn devices(self: &Arc<Self>) -> &[Arc<Device>] {
         self.devices.get_or_init(|| {
             let translates = |device: &dyn backend::Device| {
-                device.check_translation().inspect_err(|reason| log::warn!("{reason}")).is_ok()
+                device.check_translation().inspect_err(|reason| log::info!("{reason}")).is_ok()
             };
             // A card is one object of the backend's on both platforms.
             let devices = match self.adapter.platforms().first().filter(|_| self.is_second) {
