@@ -18,6 +18,8 @@ const MAX_BATCHES: usize = 256;
 pub struct CommandQueue {
     /// Oldest first. Before the queue, which has to outlive its fences.
     batches: VecDeque<Batch>,
+    /// Lists whose runs have ended.
+    spare: Vec<List>,
     object: Object,
     ordinal: u32,
     device: Device,
@@ -32,7 +34,7 @@ struct Batch {
 impl CommandQueue {
     pub fn new(context: &Context, device: &Device, ordinal: u32, object: Object) -> Self {
         let (device, context) = (device.clone(), context.clone());
-        Self { batches: VecDeque::new(), object, ordinal, device, context }
+        Self { batches: VecDeque::new(), spare: Vec::new(), object, ordinal, device, context }
     }
 
     pub fn raw(&self) -> Handle {
@@ -57,6 +59,14 @@ impl CommandQueue {
         unsafe { (self.context.driver.api.zeCommandQueueSynchronize)(self.raw(), timeout) }
     }
 
+    /// Waits for the last fence, which is signalled a moment after the last event of its list, and
+    /// destroys them all. The application may then destroy its queue.
+    pub fn drop_fences(&mut self) -> Result<()> {
+        self.batches.back().map(|last| self.ends(last, u64::MAX)).transpose()?;
+        self.spare.extend(self.batches.drain(..).map(|batch| batch.list));
+        Ok(())
+    }
+
     fn empty_batch(&mut self) -> Result<Batch> {
         let api = self.context.driver.api;
         let timeout = if self.batches.len() < MAX_BATCHES { 0 } else { u64::MAX };
@@ -70,7 +80,11 @@ impl CommandQueue {
             }
             return Ok(batch);
         }
-        let list = List::for_command_queue(&self.context, &self.device, self.ordinal)?;
+        let list = match self.spare.pop() {
+            // SAFETY: the list is live and idle.
+            Some(list) => unsafe { call!(api, zeCommandListReset(list.raw())) }.map(|()| list)?,
+            None => List::for_command_queue(&self.context, &self.device, self.ordinal)?,
+        };
         // SAFETY: the queue is live, and outlives the new fence.
         let fence = unsafe {
             let raw = get!(api, zeFenceCreate(self.raw(), &ze_fence_desc_t::default()))?;
@@ -91,9 +105,8 @@ impl CommandQueue {
 }
 
 impl Drop for CommandQueue {
-    /// A fence is signalled a moment after the last event of its list.
     fn drop(&mut self) {
-        if let Some(Err(error)) = self.batches.back().map(|last| self.ends(last, u64::MAX)) {
+        if let Err(error) = self.drop_fences() {
             log::debug!("a command queue could not be waited for: {error}");
         }
     }

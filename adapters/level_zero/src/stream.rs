@@ -39,6 +39,8 @@ pub struct Stream {
     /// The spec wants both sides of a copy to be accessible to the list's device.
     relay: Mutex<Relay>,
     shared: Arc<Shared>,
+    /// Whether the application is the one to destroy the lane.
+    is_borrowed: bool,
     context: Context,
 }
 
@@ -131,11 +133,25 @@ impl State {
     /// lane's last event that takes a moment, unless another lane keeps the engine busy. The output
     /// then comes with a later wait or poll.
     fn print_after(&mut self, reached: &Event, timeout: u64) {
-        let is_last = matches!(&self.end, End::Marked(end) if end.raw() == reached.raw());
         if self.may_have_output {
+            let is_last = self.ends_with(reached);
             let result = self.lane.synchronize(if is_last { timeout.min(MOMENT) } else { 0 });
             self.may_have_output = result == Some(ZE_RESULT_NOT_READY);
         }
+    }
+
+    /// Notes that the lane has been seen idle. One of the application's is not touched again until
+    /// it is given more work: a stream may be dropped some time after its queue is released.
+    fn note_idle(&mut self) -> Result<()> {
+        if let Lane::Queue(queue) = &mut self.lane {
+            queue.drop_fences()?;
+        }
+        (self.end, self.may_have_output) = (End::Empty, false);
+        Ok(())
+    }
+
+    fn ends_with(&self, event: &Event) -> bool {
+        matches!(&self.end, End::Marked(end) if end.raw() == event.raw())
     }
 
     fn mark(&mut self) -> Result<Arc<Event>> {
@@ -183,7 +199,10 @@ impl Stream {
             (ordinal, Object::import(list, api.zeCommandListDestroy))
         };
         let lane = Lane::Immediate(List::foreign(context, device, object));
-        Ok(Self::new(context, device, lane, ordinal == Some(device.group.ordinal), true))
+        let mut stream =
+            Self::new(context, device, lane, ordinal == Some(device.group.ordinal), true);
+        stream.is_borrowed = !list.owned;
+        Ok(stream)
     }
 
     /// Where the driver does not tell the queue's group, that is taken to be Urchin's own.
@@ -203,7 +222,9 @@ impl Stream {
         };
         let ordinal = ordinal.unwrap_or(device.group.ordinal);
         let lane = Lane::Queue(CommandQueue::new(context, device, ordinal, object));
-        Ok(Self::new(context, device, lane, false, true))
+        let mut stream = Self::new(context, device, lane, false, true);
+        stream.is_borrowed = !queue.owned;
+        Ok(stream)
     }
 
     fn new(
@@ -218,7 +239,13 @@ impl Stream {
         let state =
             State { lane, takes_graphs, end: End::Empty, is_exposed, may_have_output: false };
         let shared = Arc::new(Shared { device: device.clone(), state: Mutex::new(state) });
-        Self { detours: Some(Detours::default()), relay, shared, context: context.clone() }
+        Self {
+            detours: Some(Detours::default()),
+            relay,
+            shared,
+            is_borrowed: false,
+            context: context.clone(),
+        }
     }
 
     pub fn device(&self) -> &Device {
@@ -339,7 +366,10 @@ impl backend::Stream for Stream {
 
     fn finish(&self) -> Result<()> {
         let end = self.shared.state.lock().end()?;
-        end.map_or(Ok(()), |event| self.shared.synchronize(&event, u64::MAX).map(drop))
+        let Some(event) = end else { return Ok(()) };
+        self.shared.synchronize(&event, u64::MAX)?;
+        let mut state = self.shared.state.lock();
+        if self.is_borrowed && state.ends_with(&event) { state.note_idle() } else { Ok(()) }
     }
 
     fn is_idle(&self) -> Result<bool> {
@@ -350,7 +380,10 @@ impl backend::Stream for Stream {
             Some(Some(ZE_RESULT_NOT_READY)) => {
                 return self.device().check_for_hang().map(|()| false);
             }
-            Some(Some(result)) => return check(result, "polling a native queue").map(|()| true),
+            Some(Some(result)) => {
+                check(result, "polling a native queue")?;
+                return if self.is_borrowed { state.note_idle() } else { Ok(()) }.map(|()| true);
+            }
             Some(None) => MOMENT,
             None => 0,
         };
@@ -375,6 +408,9 @@ impl Drop for Stream {
     /// A list must be idle when it is destroyed, and one failed wait does not prove that it is.
     fn drop(&mut self) {
         use backend::Stream as _;
+        if self.is_borrowed && matches!(self.shared.state.lock().end, End::Empty) {
+            return;
+        }
         if let Err(error) = self.finish().or_else(|_| self.finish()) {
             log::debug!("a stream could not be waited for: {error}");
         }

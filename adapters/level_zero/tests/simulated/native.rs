@@ -133,13 +133,16 @@ fn native_desc(is_immediate: &mut i32) -> ur_queue_native_desc_t {
 }
 
 fn queue_of_command_queue(rig: &Rig, queue: Handle) -> Result<Queue> {
+    import_queue(rig, queue, 0, true)
+}
+
+fn import_queue(rig: &Rig, queue: Handle, mut is_immediate: i32, is_owned: bool) -> Result<Queue> {
     let (adapter, context, device) = (rig.queue.adapter(), rig.context.raw(), rig.device().raw());
-    let mut is_immediate = 0;
     let mut desc = native_desc(&mut is_immediate);
     let owned = ur_queue_native_properties_t {
         stype: UR_STRUCTURE_TYPE_QUEUE_NATIVE_PROPERTIES,
         pNext: (&raw mut desc).cast(),
-        isNativeHandleOwned: true,
+        isNativeHandleOwned: is_owned,
     };
     unsafe {
         Queue::create(adapter, |out| {
@@ -201,6 +204,27 @@ fn a_command_queue_on_a_copy_engine_is_refused_and_stays_the_applications() {
         let queue = own_queue(rig, 0);
         assert_eq!(refusal(queue_of_command_queue(rig, queue)), UR_RESULT_ERROR_INVALID_QUEUE);
         assert_eq!(unused::<extern "C" fn(Handle) -> u32>(c"zeCommandQueueDestroy")(queue), 0);
+    });
+}
+
+#[test]
+fn what_the_application_lent_may_be_destroyed_as_soon_as_its_queue_is_released() {
+    on(&VERSIONS, |rig| {
+        for (handle, is_immediate, destroy) in [
+            (own_list(rig, 1), 1, c"zeCommandListDestroy"),
+            (own_queue(rig, 1), 0, c"zeCommandQueueDestroy"),
+        ] {
+            let queue = import_queue(rig, handle, is_immediate, false).unwrap();
+            let kernel = rig.kernel(c"fixed");
+            let launch = || unsafe { queue.launch(&linear(&kernel, &[8, 2], &[]), &[]) }.unwrap();
+            launch();
+            queue.finish().unwrap();
+            launch();
+            // What waits to release this may keep the stream for a while.
+            drop(kernel);
+            drop(queue);
+            assert_eq!(unused::<extern "C" fn(Handle) -> u32>(destroy)(handle), 0);
+        }
     });
 }
 
