@@ -3547,7 +3547,7 @@ ur_result_t urVirtualMemUnmap(ur_context_handle_t hContext, const void *pStart, 
 
 /**
  * Changes what devices may do with one or more whole mappings. A write to read-only memory is a
- * fault of the device, but on Level Zero.
+ * fault of the device, except on Level Zero.
  */
 ur_result_t urVirtualMemSetAccess(ur_context_handle_t hContext,
                                   const void *pStart,

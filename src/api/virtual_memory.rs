@@ -131,7 +131,7 @@ pub unsafe extern "C" fn urVirtualMemUnmap(
 }
 
 /// Changes what devices may do with one or more whole mappings. A write to read-only memory is a
-/// fault of the device, but on Level Zero.
+/// fault of the device, except on Level Zero.
 #[unsafe(no_mangle)]
 #[inline(never)]
 pub unsafe extern "C" fn urVirtualMemSetAccess(
