@@ -112,6 +112,37 @@ macro_rules! for_each_function {
                 pPropSizeRet: *mut usize);
             urUSMPoolCreate(hContext: ur_context_handle_t, pPoolDesc: *mut ur_usm_pool_desc_t,
                 ppPool: *mut ur_usm_pool_handle_t);
+            urUSMPoolCreateExp(hContext: ur_context_handle_t, hDevice: ur_device_handle_t,
+                pPoolDesc: *mut ur_usm_pool_desc_t, pPool: *mut ur_usm_pool_handle_t);
+            urUSMPoolDestroyExp(hContext: ur_context_handle_t, hDevice: ur_device_handle_t,
+                hPool: ur_usm_pool_handle_t);
+            urUSMPoolGetDefaultDevicePoolExp(hContext: ur_context_handle_t,
+                hDevice: ur_device_handle_t, pPool: *mut ur_usm_pool_handle_t);
+            urUSMPoolGetDevicePoolExp(hContext: ur_context_handle_t, hDevice: ur_device_handle_t,
+                pPool: *mut ur_usm_pool_handle_t);
+            urUSMPoolSetDevicePoolExp(hContext: ur_context_handle_t, hDevice: ur_device_handle_t,
+                hPool: ur_usm_pool_handle_t);
+            urUSMPoolTrimToExp(hContext: ur_context_handle_t, hDevice: ur_device_handle_t,
+                hPool: ur_usm_pool_handle_t, minBytesToKeep: usize);
+            urUSMPoolGetInfoExp(hPool: ur_usm_pool_handle_t, propName: ur_usm_pool_info_t,
+                pPropValue: *mut c_void, pPropSizeRet: *mut usize);
+            urUSMPoolSetInfoExp(hPool: ur_usm_pool_handle_t, propName: ur_usm_pool_info_t,
+                pPropValue: *mut c_void, propSize: usize);
+            urEnqueueUSMDeviceAllocExp(hQueue: ur_queue_handle_t, pPool: ur_usm_pool_handle_t,
+                size: usize, pProperties: *const ur_exp_async_usm_alloc_properties_t,
+                numEventsInWaitList: u32, phEventWaitList: *const ur_event_handle_t,
+                ppMem: *mut *mut c_void, phEvent: *mut ur_event_handle_t);
+            urEnqueueUSMSharedAllocExp(hQueue: ur_queue_handle_t, pPool: ur_usm_pool_handle_t,
+                size: usize, pProperties: *const ur_exp_async_usm_alloc_properties_t,
+                numEventsInWaitList: u32, phEventWaitList: *const ur_event_handle_t,
+                ppMem: *mut *mut c_void, phEvent: *mut ur_event_handle_t);
+            urEnqueueUSMHostAllocExp(hQueue: ur_queue_handle_t, pPool: ur_usm_pool_handle_t,
+                size: usize, pProperties: *const ur_exp_async_usm_alloc_properties_t,
+                numEventsInWaitList: u32, phEventWaitList: *const ur_event_handle_t,
+                ppMem: *mut *mut c_void, phEvent: *mut ur_event_handle_t);
+            urEnqueueUSMFreeExp(hQueue: ur_queue_handle_t, pPool: ur_usm_pool_handle_t,
+                pMem: *mut c_void, numEventsInWaitList: u32,
+                phEventWaitList: *const ur_event_handle_t, phEvent: *mut ur_event_handle_t);
             urUSMPoolRetain(pPool: ur_usm_pool_handle_t);
             urUSMPoolRelease(pPool: ur_usm_pool_handle_t);
             urUSMPoolGetInfo(hPool: ur_usm_pool_handle_t, propName: ur_usm_pool_info_t,

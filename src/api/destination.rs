@@ -16,7 +16,7 @@ use crate::core::event::Event;
 use crate::core::handle::{Borrowed, Handle};
 use crate::core::queue::Queue;
 use crate::core::submission::Submission;
-use crate::schedule::{Command, Dependencies, Nothing, Request, Span};
+use crate::schedule::{Command, Completion, Dependencies, Nothing, Position, Request, Span};
 
 pub trait Destination: Sized {
     fn context(&self) -> &Arc<Context>;
@@ -69,6 +69,37 @@ impl Enqueue<'_> {
         Self { blocking, ..self }
     }
 
+    /// Whether the command waits for no event, gives none, and does not block.
+    #[inline(always)]
+    pub fn is_plain(&self) -> bool {
+        self.waits.is_empty() && self.event.is_null() && !self.blocking
+    }
+
+    #[inline]
+    pub fn waits(&self) -> Dependencies {
+        // `collect` costs a call even for the usual empty list.
+        let mut waits = Dependencies::new();
+        self.waits.events().for_each(|event| waits.push(event.completion()));
+        waits
+    }
+
+    /// Takes a place in the order, with a command only if that is needed to tell the place.
+    pub fn take_position(self, kind: ur_command_t) -> Result<Position> {
+        let scheduler = &self.queue.scheduler;
+        if let Some(position) = self.is_plain().then(|| scheduler.position()).flatten() {
+            return Ok(position);
+        }
+        let order = Submission { waits: self.waits(), event: Some(kind), ..Submission::default() };
+        // SAFETY: the request names no memory.
+        let event = unsafe { order.submit(&self.queue, &Nothing) }?;
+        let end = event.as_ref().map_or_else(Completion::done, |event| event.completion());
+        if let Some(event) = event.filter(|_| !self.event.is_null()) {
+            // SAFETY: the caller gave a place for it.
+            unsafe { self.event.write(event.into_raw()) };
+        }
+        Ok(scheduler.position_after(end))
+    }
+
     /// Marks a point in the queue: after the wait list or, with none, after all earlier commands.
     pub fn mark(self, kind: ur_command_t) -> Result<()> {
         let precedes_all_later = kind == UR_COMMAND_EVENTS_WAIT_WITH_BARRIER;
@@ -87,9 +118,7 @@ impl Enqueue<'_> {
         uses: &[Use],
         submit: impl FnOnce(&Arc<Queue>, Submission) -> Result<Option<Arc<Event>>>,
     ) -> Result<()> {
-        // `collect` costs a call even for the usual empty list.
-        let mut waits = Dependencies::new();
-        self.waits.events().for_each(|event| waits.push(event.completion()));
+        let mut waits = self.waits();
         uses.iter().try_for_each(|used| used.acquire(&self.queue, &mut waits))?;
         let event = (!self.event.is_null()).then_some(kind);
         let order = Submission { waits, event, blocking: self.blocking, span: Span::default() };
@@ -114,9 +143,7 @@ impl Destination for Enqueue<'_> {
 
     #[inline(always)]
     unsafe fn accept(self, kind: ur_command_t, request: &impl Request, uses: &[Use]) -> Result<()> {
-        let is_plain =
-            self.waits.is_empty() && self.event.is_null() && !self.blocking && uses.is_empty();
-        if is_plain {
+        if self.is_plain() && uses.is_empty() {
             // SAFETY: the caller's promise is the same.
             return unsafe { self.queue.scheduler.submit_plain(request) };
         }

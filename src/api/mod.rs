@@ -30,6 +30,7 @@ mod queue;
 mod transfers;
 mod usm;
 mod usm_commands;
+mod usm_pools;
 mod virtual_memory;
 
 pub use adapter::*;
@@ -51,4 +52,5 @@ pub use program_info::*;
 pub use queue::*;
 pub use usm::*;
 pub use usm_commands::*;
+pub use usm_pools::*;
 pub use virtual_memory::*;

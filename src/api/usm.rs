@@ -9,14 +9,13 @@ use urchin_hal::backend::UsmKind;
 use urchin_hal::transfer::{Fill, RectCopy, Transfer};
 use urchin_hal::{Result, bail, ensure};
 
-use super::check::info::{Info, unanswered};
+use super::check::info::Info;
 use super::check::pointers::{chained, known_flags, unknown};
 use super::check::rect::at_least_one;
 use crate::core::context::Context;
 use crate::core::device::Device;
 use crate::core::handle::Handle;
-use crate::core::memory::Placement;
-use crate::core::usm_pool::UsmPool;
+use crate::core::memory::{Placement, UsmPool};
 
 /// The alignment that a descriptor asks for. Its flags are hints.
 unsafe fn alignment(descriptor: *const ur_usm_desc_t) -> Result<usize> {
@@ -41,6 +40,18 @@ unsafe fn alignment(descriptor: *const ur_usm_desc_t) -> Result<usize> {
         );
         Ok(align.max(1) as usize)
     }
+}
+
+pub(super) fn check_allocation(device: &Device, kind: UsmKind, size: usize) -> Result<()> {
+    let facts = device.facts()?;
+    ensure!(facts.has(kind), UR_RESULT_ERROR_INVALID_OPERATION, "the device has no {kind:?} USM");
+    let most = facts.max_allocation;
+    ensure!(
+        (1..=most).contains(&size),
+        UR_RESULT_ERROR_INVALID_USM_SIZE,
+        "an allocation on this device has 1 to {most} bytes, not {size}"
+    );
+    Ok(())
 }
 
 /// Host memory names no `device`.
@@ -68,21 +79,10 @@ unsafe fn allocate(
             context.devices.iter().find(has_it).unwrap_or(&context.devices[0])
         }
     };
-    let facts = device.facts()?;
-    ensure!(facts.has(kind), UR_RESULT_ERROR_INVALID_OPERATION, "the device has no {kind:?} USM");
-    let most = facts.max_allocation;
-    ensure!(
-        (1..=most).contains(&size),
-        UR_RESULT_ERROR_INVALID_USM_SIZE,
-        "an allocation on this device has 1 to {most} bytes, not {size}"
-    );
+    check_allocation(device, kind, size)?;
     let pool = pool.map(|pool| pool.share());
-    ensure!(
-        pool.as_ref().is_none_or(|pool| pool.context.as_ptr() == Arc::as_ptr(&context)),
-        UR_RESULT_ERROR_INVALID_VALUE,
-        "the pool belongs to another context"
-    );
-    let zeroes = pool.as_ref().is_some_and(|pool| pool.zeroes_memory);
+    pool.iter().try_for_each(|pool| context.memory.check_pool(pool))?;
+    let zeroes = pool.as_ref().is_some_and(|pool| pool.options.zeroes_memory);
     let address = context
         .memory
         .allocate_usm(Placement { kind, device, size, alignment }, pool.map(|pool| pool as _))?;
@@ -233,69 +233,5 @@ pub unsafe extern "C" fn urUSMContextMemcpyExp(
         );
         // SAFETY: both ranges have been checked, and the caller has no work on them.
         unsafe { context.transfer_now(device, &Transfer::Copy(RectCopy::linear(dst, src, size))) }
-    })
-}
-
-/// Creates a pool. All pools draw on their context's one capped cache, so their limits are hints.
-#[unsafe(no_mangle)]
-#[inline(never)]
-pub unsafe extern "C" fn urUSMPoolCreate(
-    hContext: ur_context_handle_t,
-    pPoolDesc: *mut ur_usm_pool_desc_t,
-    ppPool: *mut ur_usm_pool_handle_t,
-) -> ur_result_t {
-    entry!(urUSMPoolCreate, {
-        // SAFETY: `hContext` is null or live; `ppPool` is null or writable; `pPoolDesc` is null or
-        // readable.
-        let (context, descriptor, place) =
-            unsafe { (Context::from_raw(hContext)?, input!(pPoolDesc)?, output!(ppPool)?) };
-        let flags = known_flags("pool", descriptor.flags, UR_USM_POOL_FLAGS_MASK)?;
-        place.write(
-            UsmPool::new(&context, flags & UR_USM_POOL_FLAG_ZERO_INITIALIZE_BLOCK != 0).into_raw(),
-        );
-        Ok(())
-    })
-}
-
-/// Adds a reference to a pool.
-#[unsafe(no_mangle)]
-#[inline(never)]
-pub unsafe extern "C" fn urUSMPoolRetain(pPool: ur_usm_pool_handle_t) -> ur_result_t {
-    // SAFETY: `pPool` is null or live.
-    entry!(urUSMPoolRetain, unsafe { UsmPool::from_raw(pPool) }?.retain())
-}
-
-/// Gives up a reference to a pool. Its allocations stay valid.
-#[unsafe(no_mangle)]
-#[inline(never)]
-pub unsafe extern "C" fn urUSMPoolRelease(pPool: ur_usm_pool_handle_t) -> ur_result_t {
-    // SAFETY: `pPool` is null or live.
-    entry!(urUSMPoolRelease, unsafe { UsmPool::from_raw(pPool) }?.release())
-}
-
-/// Answers a query about a pool.
-#[unsafe(no_mangle)]
-#[inline(never)]
-pub unsafe extern "C" fn urUSMPoolGetInfo(
-    hPool: ur_usm_pool_handle_t,
-    propName: ur_usm_pool_info_t,
-    propSize: usize,
-    pPropValue: *mut c_void,
-    pPropSizeRet: *mut usize,
-) -> ur_result_t {
-    entry!(urUSMPoolGetInfo, {
-        // SAFETY: `hPool` is null or live; the answer has room for `propSize` bytes.
-        let (pool, info) =
-            unsafe { (UsmPool::from_raw(hPool)?, Info::new(propSize, pPropValue, pPropSizeRet)?) };
-        let asynchronous =
-            UR_USM_POOL_INFO_RELEASE_THRESHOLD_EXP.0..=UR_USM_POOL_INFO_USED_HIGH_EXP.0;
-        match propName {
-            UR_USM_POOL_INFO_REFERENCE_COUNT => info.value(pool.reference_count()),
-            UR_USM_POOL_INFO_CONTEXT => info.value(pool.context.as_ptr()),
-            other if asynchronous.contains(&other.0) => {
-                Err(unanswered("the state of an asynchronous pool"))
-            }
-            other => Err(unknown("pool query", other.0)),
-        }
     })
 }

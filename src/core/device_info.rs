@@ -74,6 +74,7 @@ fn own_answer(device: &Device, query: ur_device_info_t) -> Option<DeviceValue> {
         | UR_DEVICE_INFO_ENQUEUE_NATIVE_COMMAND_SUPPORT_EXP
         | UR_DEVICE_INFO_TIMESTAMP_RECORDING_SUPPORT_EXP
         | UR_DEVICE_INFO_USM_CONTEXT_MEMCPY_SUPPORT_EXP
+        | UR_DEVICE_INFO_ASYNC_USM_ALLOCATIONS_SUPPORT_EXP
         | UR_DEVICE_INFO_USM_POOL_SUPPORT => 1,
         // Whatever the driver could do, Urchin has no entry points for these.
         UR_DEVICE_INFO_IMAGE_SUPPORT | UR_DEVICE_INFO_MAX_READ_WRITE_IMAGE_ARGS => 0,

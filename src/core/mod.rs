@@ -17,5 +17,4 @@ pub mod queue;
 pub mod selector;
 pub mod spirv_platform;
 pub mod submission;
-pub mod usm_pool;
 pub mod virtual_memory;

@@ -196,6 +196,9 @@ impl Scheduler {
         let gates = if traits.is_gate { Gates::Itself } else { Gates::Behind(gates) };
         let completion = Completion::deferred(Arc::<Self>::downgrade(self), ticket, gates);
         state.joins.note(span, &completion, ticket + 1);
+        if self.is_in_order || span.precedes_all_later {
+            state.joins.note_followed(&waits);
+        }
         let is_next = !self.is_in_order || state.backlog.is_empty();
         let entry = Entry {
             command,

@@ -1,6 +1,7 @@
 //! What a command has to follow: its wait list and, in an out-of-order queue, barriers.
 
-use std::sync::Arc;
+use std::collections::VecDeque;
+use std::sync::{Arc, Weak};
 
 use urchin_abi::UR_RESULT_ERROR_IN_EVENT_LIST_EXEC_STATUS;
 use urchin_hal::{Error, Result};
@@ -70,7 +71,7 @@ fn failed_dependency(cause: Error) -> Error {
     Error::driver(UR_RESULT_ERROR_IN_EVENT_LIST_EXEC_STATUS, cause.driver_code(), message)
 }
 
-/// The commands of an out-of-order queue that stand for many others.
+/// The commands of a queue that stand for many others.
 #[derive(Default)]
 pub(super) struct Joins {
     /// The last command that precedes all later ones.
@@ -78,6 +79,10 @@ pub(super) struct Joins {
     /// The last command that follows all earlier ones, and the first ticket after it. With this,
     /// a run of barriers does not walk the same backlog again and again.
     latest: Option<(Arc<Completion>, u64)>,
+    /// How many commands have been both.
+    pub full_barriers: u64,
+    /// The last few commands, of any queue, that all later ones of this queue follow.
+    pub followed: VecDeque<Weak<Completion>>,
 }
 
 impl Joins {
@@ -86,7 +91,17 @@ impl Joins {
         self.barrier.is_some()
     }
 
+    /// For the waits of a command that precedes all later ones.
+    pub fn note_followed(&mut self, waits: &Waits) {
+        const REMEMBERED: usize = 8;
+        for wait in waits.all[..waits.given].iter().take(REMEMBERED) {
+            self.followed.truncate(REMEMBERED - 1);
+            self.followed.push_front(Arc::downgrade(wait));
+        }
+    }
+
     pub fn note(&mut self, span: Span, completion: &Arc<Completion>, next_ticket: u64) {
+        self.full_barriers += u64::from(span.precedes_all_later && span.follows_all_earlier);
         if span.precedes_all_later {
             self.barrier = Some(Arc::clone(completion));
         }

@@ -39,9 +39,13 @@ const SHEDDING_PATIENCE: Duration = Duration::from_millis(100);
 
 /// A context's memory that nothing uses and that its cache has no room for.
 pub trait Surplus: Send + Sync {
+    /// Looks for memory whose work has ended. It may take queues' locks, and never waits for work.
+    fn collect(&self);
+
     fn has_surplus(&self) -> bool;
 
-    /// Whether it has some, or will once enough time has passed.
+    /// Whether it has some, or will once enough time has passed. It is asked under the reaper's
+    /// lock, and so waits for none that is held while a queue's is taken.
     fn will_have_surplus(&self) -> bool;
 
     /// Gives it to the driver.
@@ -162,11 +166,21 @@ impl Reaper {
         false
     }
 
-    /// Keeps a command's own memory until its end.
-    pub(super) fn keep_until(self: &Arc<Self>, end: Arc<Completion>, thing: Box<dyn Send>) {
-        let subject = Subject::Memory(Memory::default());
+    /// Like [`Self::release_memory`], where all the work on it is known to come before `end`.
+    pub fn keep_until(
+        self: &Arc<Self>,
+        end: Arc<Completion>,
+        thing: Box<dyn Send>,
+        memory: Memory,
+    ) {
+        let subject = Subject::Memory(memory);
         let stamp = Stamp { ends: [end].into_iter().collect(), is_partial: false };
         self.admit(Item { thing, stamp, subject, before: 0 });
+    }
+
+    /// For memory that will be surplus once its work has ended.
+    pub fn watch(self: &Arc<Self>) {
+        self.call_sweeper(&mut self.state.lock());
     }
 
     fn admit(self: &Arc<Self>, item: Item) {
@@ -216,6 +230,8 @@ impl Reaper {
     /// whether anything still waits.
     pub fn collect(self: &Arc<Self>) -> bool {
         let _dropping = self.dropping.lock();
+        let heap = self.state.lock().heap.clone();
+        heap.inspect(|heap| heap.collect());
         let mut state = self.state.lock();
         while self.pass_ended(&mut state) {}
         while let Some(mut item) = state.unstamped.pop() {

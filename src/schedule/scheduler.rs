@@ -13,6 +13,7 @@ use super::completion::Completion;
 use super::lane::{Lane, StreamSource};
 use super::lanes::{Held, Kept, Lanes};
 use super::order::Joins;
+use super::reach::Memory;
 use super::reaper::Reaper;
 use super::workers::Job;
 
@@ -97,7 +98,7 @@ impl Scheduler {
             Ok(Some(until)) => {
                 // Nothing else would let go of so much memory until the next call on the queue.
                 if let Some(memory) = kept.0.take_if(|_| bytes >= LANE_LIMIT) {
-                    self.reaper.keep_until(Arc::clone(&until), Box::new(memory));
+                    self.reaper.keep_until(Arc::clone(&until), Box::new(memory), Memory::default());
                 }
                 lane.weight += weight;
                 lane.held.push_back(Held { until, weight, kept });

@@ -241,6 +241,9 @@ impl Scheduler {
             lane.note_latest(end);
             let next_ticket = state.backlog.next_ticket();
             state.joins.note(placement.span, end, next_ticket);
+            if self.is_in_order || placement.span.precedes_all_later {
+                state.joins.note_followed(&placement.waits);
+            }
         }
         if holds || number.is_multiple_of(CHECKPOINT) {
             let bytes = memory.map_or(0, |command| command.held_bytes());

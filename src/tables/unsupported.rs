@@ -48,8 +48,7 @@ unsupported! {
     urBindlessImagesSignalExternalSemaphoreExp urBindlessImagesSupportsImportingHandleTypeExp
     urBindlessImagesUnsampledImageCreateExp urBindlessImagesUnsampledImageHandleDestroyExp
     urBindlessImagesWaitExternalSemaphoreExp urEnqueueGraphExp urEnqueueMemImageCopy
-    urEnqueueMemImageRead urEnqueueMemImageWrite urEnqueueReadHostPipe urEnqueueUSMDeviceAllocExp
-    urEnqueueUSMFreeExp urEnqueueUSMHostAllocExp urEnqueueUSMSharedAllocExp urEnqueueWriteHostPipe
+    urEnqueueMemImageRead urEnqueueMemImageWrite urEnqueueReadHostPipe urEnqueueWriteHostPipe
     urEventCreateExp urGraphCreateExp urGraphDestroyExp urGraphDumpContentsExp
     urGraphExecutableGraphDestroyExp urGraphExecutableGraphGetNativeHandleExp urGraphGetIdExp
     urGraphGetNativeHandleExp urGraphInstantiateGraphExp urGraphIsEmptyExp
@@ -61,8 +60,5 @@ unsupported! {
     urMemoryExportFreeExportableMemoryExp urProgramDynamicLinkExp urQueueBeginCaptureIntoGraphExp
     urQueueBeginGraphCaptureExp urQueueEndGraphCaptureExp urQueueGetGraphExp urSamplerCreate
     urSamplerCreateWithNativeHandle urSamplerGetInfo urSamplerGetNativeHandle urSamplerRelease
-    urSamplerRetain urUSMHostAllocRegisterExp urUSMHostAllocUnregisterExp
-    urUSMPitchedAllocExp urUSMPoolCreateExp urUSMPoolDestroyExp urUSMPoolGetDefaultDevicePoolExp
-    urUSMPoolGetDevicePoolExp urUSMPoolGetInfoExp urUSMPoolSetDevicePoolExp urUSMPoolSetInfoExp
-    urUSMPoolTrimToExp
+    urSamplerRetain urUSMHostAllocRegisterExp urUSMHostAllocUnregisterExp urUSMPitchedAllocExp
 }

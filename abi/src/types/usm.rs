@@ -90,6 +90,19 @@ pub const UR_USM_DEVICE_MEM_FLAG_INITIAL_PLACEMENT: ur_usm_device_mem_flags_t = 
 pub const UR_USM_DEVICE_MEM_FLAG_DEVICE_READ_ONLY: ur_usm_device_mem_flags_t = 1 << 2;
 pub const UR_USM_DEVICE_MEM_FLAGS_MASK: ur_usm_device_mem_flags_t = 0xffff_fff8;
 
+#[repr(C)]
+#[derive(Clone, Copy, Debug)]
+pub struct ur_exp_async_usm_alloc_properties_t {
+    pub stype: ur_structure_type_t,
+    pub pNext: *mut c_void,
+    pub flags: ur_exp_async_usm_alloc_flags_t,
+}
+
+pub type ur_exp_async_usm_alloc_flags_t = u32;
+pub type ur_exp_async_usm_alloc_flag_t = u32;
+pub const UR_EXP_ASYNC_USM_ALLOC_FLAG_TBD: ur_exp_async_usm_alloc_flags_t = 1 << 0;
+pub const UR_EXP_ASYNC_USM_ALLOC_FLAGS_MASK: ur_exp_async_usm_alloc_flags_t = 0xffff_fffe;
+
 pub type ur_usm_pool_flags_t = u32;
 pub type ur_usm_pool_flag_t = u32;
 pub const UR_USM_POOL_FLAG_ZERO_INITIALIZE_BLOCK: ur_usm_pool_flags_t = 1 << 0;

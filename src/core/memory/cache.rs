@@ -43,6 +43,11 @@ pub fn keeps(size: usize) -> bool {
     size <= MAX_BLOCK_SIZE && *IS_ON
 }
 
+/// A reused block wastes at most a sixteenth.
+pub fn largest_fit(size: usize) -> usize {
+    size.saturating_add(size / 16)
+}
+
 /// Blocks of one kind on one device can stand in for each other.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Class {
@@ -120,9 +125,9 @@ impl Cache {
         }
     }
 
-    /// The smallest block that fits and wastes at most a sixteenth.
+    /// The smallest block that fits.
     pub fn take(&mut self, class: Class, size: usize) -> Option<usize> {
-        let fits = (class, size, 0)..=(class, size.saturating_add(size / 16), u64::MAX);
+        let fits = (class, size, 0)..=(class, largest_fit(size), u64::MAX);
         let (_, &rank) = self.by_size.range(fits).next()?;
         self.remove(rank)
     }

@@ -9,13 +9,13 @@ use parking_lot::RwLock;
 use urchin_abi::*;
 use urchin_hal::backend::{self, AllocationRequest, UsmKind};
 use urchin_hal::limits::Processor;
-use urchin_hal::{Error, Result, ensure};
+use urchin_hal::{Error, Result};
 
 use super::cache::{Cache, Class, Freed};
 use super::recent::Epoch;
 use crate::core::device::Device;
 use crate::core::handle::Handle;
-use crate::schedule::{Memory, Surplus};
+use crate::schedule::Memory;
 
 /// GPU drivers cut small allocations, pinned ones too, out of pages of this size.
 const GPU_PAGE: usize = 2 << 20;
@@ -24,7 +24,7 @@ const CPU_PAGE: usize = 4 << 10;
 pub struct Heap {
     state: RwLock<State>,
     pub(super) epoch: Epoch,
-    backend: Arc<dyn backend::Context>,
+    pub(super) backend: Arc<dyn backend::Context>,
 }
 
 #[derive(Default)]
@@ -46,9 +46,12 @@ struct Entry {
 /// The USM pool that an allocation was asked of. The heap only keeps it alive.
 pub type PoolTag = Arc<dyn Any + Send + Sync>;
 
-#[derive(Clone)]
 pub(super) enum Owner {
-    Application(Option<PoolTag>),
+    Application {
+        pool: Option<PoolTag>,
+        /// Whether it was allocated on a queue, and so is in the pool's counters.
+        is_counted: bool,
+    },
     /// A buffer or a mapping, which `urUSMFree` must not take.
     Urchin,
 }
@@ -82,16 +85,18 @@ pub(super) enum Found<'a> {
 
 /// Owns a block. Dropping it moves the block to the cache, and never calls the driver.
 pub struct Block {
-    heap: Arc<Heap>,
+    /// `None` once the application has the block.
+    heap: Option<Arc<Heap>>,
     key: usize,
+    pub(super) class: Class,
+    pub(super) capacity: usize,
+    /// The allocation in it, or the last one.
     pub range: Range<usize>,
 }
 
 impl Placement<'_> {
-    /// The allocation within a block that starts at `key`.
-    fn range_in(&self, key: usize) -> Range<usize> {
-        let start = key.next_multiple_of(self.alignment);
-        start..start + self.size
+    pub(super) fn class(&self) -> Class {
+        class(self.kind, self.device)
     }
 }
 
@@ -100,67 +105,48 @@ impl Heap {
         Arc::new(Self { state: RwLock::default(), epoch: Epoch::default(), backend })
     }
 
-    fn capacity_for(&self, placement: Placement<'_>) -> usize {
+    pub(super) fn capacity_for(&self, placement: Placement<'_>) -> usize {
         placement.size.saturating_add(placement.alignment.saturating_sub(self.backend.alignment()))
     }
 
-    /// A block from the cache: its key, and the allocation's address.
-    pub(super) fn take_cached(
-        &self,
-        placement: Placement<'_>,
-        owner: &Owner,
-    ) -> Option<(usize, usize)> {
-        let capacity = self.capacity_for(placement);
+    pub(super) fn take_cached(self: &Arc<Self>, placement: Placement<'_>) -> Option<Block> {
         let mut state = self.state.write();
-        let key = state.cache.take(class(placement.kind, placement.device), capacity)?;
-        let range = placement.range_in(key);
-        let (range, _) = state.blocks.get_mut(&key)?.allocation.insert((range, owner.clone()));
-        Some((key, range.start))
+        let key = state.cache.take(placement.class(), self.capacity_for(placement))?;
+        Some(self.block(key, state.blocks.get(&key)?, key..key))
     }
 
-    /// The same, from the driver.
-    pub(super) fn take_new(
-        &self,
-        placement: Placement<'_>,
-        owner: &Owner,
-    ) -> Result<(usize, usize)> {
+    pub(super) fn take_new(self: &Arc<Self>, placement: Placement<'_>) -> Result<Block> {
         let (Placement { kind, device, .. }, capacity) = (placement, self.capacity_for(placement));
         let request = AllocationRequest { kind, device: &*device.backend, size: capacity };
-        let is_recurring = self.state.read().cache.is_recurring(class(kind, device), capacity);
+        let is_recurring = self.state.read().cache.is_recurring(placement.class(), capacity);
         let key = self.backend.allocate(request)?;
-        let allocation = Some((placement.range_in(key), owner.clone()));
-        let entry = Entry { capacity, kind, device: Arc::clone(device), is_recurring, allocation };
+        let entry =
+            Entry { capacity, kind, device: Arc::clone(device), is_recurring, allocation: None };
+        let block = self.block(key, &entry, key..key);
         self.state.write().blocks.insert(key, entry);
-        Ok((key, placement.range_in(key).start))
+        Ok(block)
     }
 
-    /// Ends the application's use of an allocation. The block lives until the result is dropped.
-    pub(super) fn take_back(self: &Arc<Self>, address: usize) -> Result<(Block, Memory)> {
-        let invalid =
-            |cause| Error::new(UR_RESULT_ERROR_INVALID_MEM_OBJECT, format!("{address:#x} {cause}"));
+    fn block(self: &Arc<Self>, key: usize, entry: &Entry, range: Range<usize>) -> Block {
+        let (heap, class) = (Some(Arc::clone(self)), class(entry.kind, &entry.device));
+        Block { heap, key, class, capacity: entry.capacity, range }
+    }
+
+    /// Refuses an address that [`Self::take_back`] would refuse.
+    pub(super) fn check_free(&self, address: usize) -> Result<()> {
+        self.state.read().key_to_free(address).map(drop)
+    }
+
+    /// Ends the application's use of an allocation. The block lives until it is dropped.
+    pub(super) fn take_back(self: &Arc<Self>, address: usize) -> Result<(Block, Owner)> {
         let mut state = self.state.write();
-        let found = state.blocks.range_mut(..=address).next_back();
-        let (&key, entry) = found
-            .filter(|(key, entry)| address - **key < entry.capacity)
-            .ok_or_else(|| invalid("was not allocated in this context, or is already freed"))?;
-        let range = match &entry.allocation {
-            None => return Err(invalid("is already freed")),
-            Some((_, Owner::Urchin)) => return Err(invalid("belongs to a buffer")),
-            Some((range, Owner::Application(_))) => range.clone(),
-        };
-        let start = range.start;
-        ensure!(
-            start == address,
-            UR_RESULT_ERROR_INVALID_MEM_OBJECT,
-            "{address:#x} is not the start of its allocation, which is {start:#x}"
-        );
-        let is_host_accessible = entry.kind != UsmKind::Device;
-        let allocation = entry.allocation.take();
+        let key = state.key_to_free(address)?;
         self.epoch.advance();
-        drop(state);
-        drop(allocation);
-        let memory = Memory { ranges: [range.clone()].into(), is_host_accessible };
-        Ok((Block::new(self, key, range), memory))
+        let taken = state.blocks.get_mut(&key).and_then(|entry| {
+            let (range, owner) = entry.allocation.take()?;
+            Some((self.block(key, entry, range), owner))
+        });
+        taken.ok_or_else(|| not_to_free(address, "is already freed"))
     }
 
     #[inline]
@@ -173,12 +159,29 @@ impl Heap {
                     range: range.clone(),
                     kind: entry.kind,
                     device: &entry.device,
-                    pool: if let Owner::Application(pool) = owner { pool.as_ref() } else { None },
+                    pool: if let Owner::Application { pool, .. } = owner {
+                        pool.as_ref()
+                    } else {
+                        None
+                    },
                 }),
             },
             Some((key, entry)) if address - key == entry.capacity => Found::AtEndOf(entry.kind),
             _ => Found::Unknown,
         })
+    }
+
+    pub(super) fn has_surplus(&self) -> bool {
+        self.state.read().cache.has_surplus()
+    }
+
+    pub(super) fn will_have_surplus(&self) -> bool {
+        let state = self.state.read();
+        state.cache.has_lingering() || state.cache.has_surplus()
+    }
+
+    pub(super) fn shed(&self) {
+        self.evict(Cache::take_surplus);
     }
 
     /// Gives every cached block back to the driver.
@@ -229,23 +232,29 @@ impl Heap {
     }
 }
 
-impl Surplus for Heap {
-    fn has_surplus(&self) -> bool {
-        self.state.read().cache.has_surplus()
+impl State {
+    /// The block of the application's allocation that starts at `address`.
+    fn key_to_free(&self, address: usize) -> Result<usize> {
+        let found = self.blocks.range(..=address).next_back();
+        let (&key, entry) =
+            found.filter(|(key, entry)| address - **key < entry.capacity).ok_or_else(|| {
+                not_to_free(address, "was not allocated in this context, or is already freed")
+            })?;
+        match &entry.allocation {
+            None => Err(not_to_free(address, "is already freed")),
+            Some((_, Owner::Urchin)) => Err(not_to_free(address, "belongs to a buffer")),
+            Some((range, _)) if range.start == address => Ok(key),
+            Some((range, _)) => {
+                let cause =
+                    format!("is not the start of its allocation, which is {:#x}", range.start);
+                Err(not_to_free(address, &cause))
+            }
+        }
     }
+}
 
-    fn will_have_surplus(&self) -> bool {
-        let state = self.state.read();
-        state.cache.has_lingering() || state.cache.has_surplus()
-    }
-
-    fn shed(&self) {
-        self.evict(Cache::take_surplus);
-    }
-
-    fn shedding_waits(&self) -> bool {
-        self.backend.free_waits_for_kernels()
-    }
+fn not_to_free(address: usize, cause: &str) -> Error {
+    Error::new(UR_RESULT_ERROR_INVALID_MEM_OBJECT, format!("{address:#x} {cause}"))
 }
 
 fn class(kind: UsmKind, device: &Device) -> Class {
@@ -253,14 +262,43 @@ fn class(kind: UsmKind, device: &Device) -> Class {
 }
 
 impl Block {
-    pub(super) fn new(heap: &Arc<Heap>, key: usize, range: Range<usize>) -> Self {
-        Self { heap: Arc::clone(heap), key, range }
+    /// Makes it an allocation of Urchin's own, which ends when the block is dropped.
+    pub(super) fn into_own(mut self, placement: Placement<'_>) -> Self {
+        self.assign(placement, Owner::Urchin);
+        self
+    }
+
+    /// Gives it to the application until [`Heap::take_back`], and returns the address.
+    pub(super) fn allocate(mut self, placement: Placement<'_>, owner: Owner) -> usize {
+        self.assign(placement, owner);
+        self.heap = None;
+        self.range.start
+    }
+
+    fn assign(&mut self, placement: Placement<'_>, owner: Owner) {
+        let start = self.key.next_multiple_of(placement.alignment);
+        self.range = start..start + placement.size;
+        if let Some(heap) = &self.heap {
+            let allocation = Some((self.range.clone(), owner));
+            heap.state
+                .write()
+                .blocks
+                .entry(self.key)
+                .and_modify(|entry| entry.allocation = allocation);
+        }
+    }
+
+    pub(super) fn memory(&self) -> Memory {
+        Memory {
+            ranges: [self.range.clone()].into(),
+            is_host_accessible: self.class.kind != UsmKind::Device,
+        }
     }
 }
 
 impl Drop for Block {
     fn drop(&mut self) {
-        self.heap.cache(self.key);
+        self.heap.iter().for_each(|heap| heap.cache(self.key));
     }
 }
 

@@ -3,6 +3,8 @@
 mod cache;
 mod heap;
 mod locate;
+mod ordered;
+mod pool;
 mod recent;
 
 use std::sync::Arc;
@@ -10,7 +12,9 @@ use std::sync::Arc;
 pub use heap::{Block, Placement, PoolTag};
 use heap::{Heap, Owner};
 pub use locate::kind;
+use ordered::{DevicePools, Holdings};
 use parking_lot::Mutex;
+pub use pool::{PoolOptions, UsmPool};
 use urchin_hal::Result;
 use urchin_hal::backend;
 use urchin_transfer::executor::Executor;
@@ -21,6 +25,8 @@ use crate::schedule::{self, Memory, Reaper, Reclaim};
 /// Fields drop in order: what was made from the driver's context goes before it.
 pub struct ContextMemory {
     pub reaper: Arc<Reaper>,
+    device_pools: Mutex<Vec<DevicePools>>,
+    holdings: Arc<Holdings>,
     heap: Arc<Heap>,
     executors: Mutex<Vec<(Arc<Device>, Arc<Executor>)>>,
     backend: Arc<dyn backend::Context>,
@@ -31,37 +37,44 @@ impl ContextMemory {
     pub fn new(backend: Arc<dyn backend::Context>, devices: Vec<Arc<Device>>) -> Arc<Self> {
         let heap = Heap::new(Arc::clone(&backend));
         let hardware = devices.iter().map(|device| device.hardware()).collect();
-        let reaper = Reaper::new(hardware, Arc::clone(&heap) as _);
-        let memory = Arc::new(Self { reaper, heap, executors: Mutex::default(), backend, devices });
+        let holdings = Holdings::new(Arc::clone(&heap));
+        let reaper = Reaper::new(hardware, Arc::clone(&holdings) as _);
+        let (device_pools, executors) = Default::default();
+        let memory =
+            Arc::new(Self { reaper, device_pools, holdings, heap, executors, backend, devices });
         schedule::register(Arc::<Self>::downgrade(&memory));
         memory
     }
 
     /// For a buffer or a mapping. Nothing may be using the block when it is dropped.
     pub fn allocate(&self, placement: Placement<'_>) -> Result<Block> {
-        let (key, address) = self.obtain(placement, Owner::Urchin)?;
-        Ok(Block::new(&self.heap, key, address..address + placement.size))
+        Ok(self.obtain(placement)?.into_own(placement))
     }
 
     /// For the application, which gives it back to [`Self::free`].
     pub fn allocate_usm(&self, placement: Placement<'_>, pool: Option<PoolTag>) -> Result<usize> {
-        Ok(self.obtain(placement, Owner::Application(pool))?.1)
+        Ok(self
+            .obtain(placement)?
+            .allocate(placement, Owner::Application { pool, is_counted: false }))
     }
 
-    fn obtain(&self, placement: Placement<'_>, owner: Owner) -> Result<(usize, usize)> {
-        if let Some(cached) = self.heap.take_cached(placement, &owner) {
+    fn obtain(&self, placement: Placement<'_>) -> Result<Block> {
+        if let Some(cached) = self.heap.take_cached(placement) {
             return Ok(cached);
         }
         self.reaper.make_room();
-        let cached = self.heap.take_cached(placement, &owner);
-        self.reaper.shed_when_quiet(&*self.heap, false);
-        cached.map_or_else(|| schedule::reclaiming(|| self.heap.take_new(placement, &owner)), Ok)
+        let cached = self.heap.take_cached(placement);
+        self.reaper.shed_when_quiet(&*self.holdings, false);
+        cached.map_or_else(|| schedule::reclaiming(|| self.heap.take_new(placement)), Ok)
     }
 
     /// Ends the application's use of an allocation, and never waits for the work on it.
     pub fn free(&self, address: usize) -> Result<()> {
-        let (block, memory) = self.heap.take_back(address)?;
-        self.release(block, memory);
+        let (block, owner) = self.heap.take_back(address)?;
+        if let Some(pool) = ordered::counting_pool(&owner) {
+            pool.note_gone(block.range.len(), block.capacity);
+        }
+        self.release_block(block);
         Ok(())
     }
 
@@ -70,13 +83,13 @@ impl ContextMemory {
         // Another library may ask the driver for that much next.
         let is_urgent = !cache::keeps(memory.size());
         self.reaper.release_memory(blocks, memory, is_urgent);
-        self.reaper.shed_when_quiet(&*self.heap, is_urgent);
+        self.reaper.shed_when_quiet(&*self.holdings, is_urgent);
     }
 
     /// Drops something that owns blocks and objects of the driver's, once the context's work has ended.
     pub fn release_with_objects(&self, thing: impl Send + 'static) {
         self.reaper.release(thing);
-        self.reaper.shed_when_quiet(&*self.heap, true);
+        self.reaper.shed_when_quiet(&*self.holdings, true);
     }
 
     /// One for each device, so that its queues share their staging memory.
@@ -92,6 +105,7 @@ impl ContextMemory {
 
 impl Reclaim for ContextMemory {
     fn reclaim(&self) {
+        self.empty_pools();
         self.reaper.reclaim();
         self.heap.empty_cache();
         let executors = self.executors.lock().clone();
@@ -101,6 +115,7 @@ impl Reclaim for ContextMemory {
 
 impl Drop for ContextMemory {
     fn drop(&mut self) {
+        self.empty_pools();
         self.reaper.close();
     }
 }

@@ -15,6 +15,7 @@ mod kernel_queries;
 mod launches;
 mod native;
 mod objects;
+mod ordered_memory;
 mod ordering;
 mod out_of_order;
 mod programs;
@@ -55,6 +56,7 @@ pub fn all_cases(seeds: Seeds) -> Vec<Case> {
         native::add,
         interop::add,
         freed::add,
+        ordered_memory::add,
         footprint::add,
         devices::add,
         virtual_memory::add,

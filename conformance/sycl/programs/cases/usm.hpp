@@ -1,6 +1,9 @@
 // Kernels, fills and copies on unified shared memory.
 #pragma once
 
+#include <sycl/ext/oneapi/experimental/async_alloc/async_alloc.hpp>
+#include <sycl/ext/oneapi/experimental/async_alloc/memory_pool.hpp>
+
 #include "../harness.hpp"
 
 constexpr sycl::usm::alloc usm_kinds[] = {sycl::usm::alloc::device, sycl::usm::alloc::shared,
@@ -16,6 +19,26 @@ CASE(usm_kernels_reach_every_kind) {
     queue.parallel_for(100003, filled, [=](sycl::id<1> i) { data[i] += 3 * i; });
     CHECK(holds(memory.read(), [](int i) { return 5 + 3 * i; }));
   }
+}
+
+CASE(usm_is_allocated_and_freed_in_a_queues_order) {
+  namespace exp = sycl::ext::oneapi::experimental;
+  auto queue = in_order_queue();
+  CHECK(queue.get_device().has(sycl::aspect::ext_oneapi_async_memory_alloc));
+  exp::memory_pool pool(queue, sycl::usm::alloc::device);
+  pool.increase_threshold_to(1 << 20);
+  Usm<int> sums(queue, 1000);
+  for (int round = 1; round <= 4; ++round) {
+    size_t size = 1000 * sizeof(int);
+    auto *scratch =
+        static_cast<int *>(round % 2 ? exp::async_malloc_from_pool(queue, size, pool)
+                                     : exp::async_malloc(queue, sycl::usm::alloc::device, size));
+    queue.fill(scratch, round, 1000);
+    queue.parallel_for(1000, [=, to = sums.data](sycl::id<1> i) { to[i] += scratch[i]; });
+    exp::async_free(queue, scratch);
+  }
+  CHECK(holds(sums.read(), [](int) { return 10; }));
+  CHECK(pool.get_used_size_current() == 0 && pool.get_reserved_size_current() / 4000 == 1);
 }
 
 CASE(usm_kernels_follow_pointers_in_memory) {
