@@ -29,6 +29,8 @@ static CONTEXTS: Mutex<Vec<Weak<Context>>> = Mutex::new(Vec::new());
 /// none of their work.
 static WAITER: AtomicU32 = AtomicU32::new(0);
 
+type SpareStream = (Arc<Device>, Box<dyn backend::Stream>);
+
 /// Fields drop in order: what was made from the driver's context goes before it.
 #[repr(C)]
 pub struct Context {
@@ -36,7 +38,7 @@ pub struct Context {
     pub closing: Closing,
     pub reaper: Arc<Reaper>,
     pub memory: Arc<ContextMemory>,
-    spare_streams: Mutex<Vec<(Arc<Device>, Box<dyn backend::Stream>)>>,
+    spare_streams: Mutex<Vec<SpareStream>>,
     /// For events of no queue.
     pub stand_in: StandIn,
     paging: OnceLock<Paging>,

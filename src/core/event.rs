@@ -15,8 +15,9 @@ use super::queue::Queue;
 use crate::schedule::Completion;
 
 /// The events that have given out a native handle, by their context and that handle.
-static EXPORTED: LazyLock<Mutex<HashMap<(usize, ur_native_handle_t), Weak<Event>>>> =
-    LazyLock::new(Mutex::default);
+static EXPORTED: LazyLock<Mutex<Exported>> = LazyLock::new(Mutex::default);
+
+type Exported = HashMap<(usize, ur_native_handle_t), Weak<Event>>;
 
 #[repr(C)]
 pub struct Event {

@@ -155,6 +155,9 @@ fn an_emulation_that_fails_halfway_says_so_and_frees_what_it_held() {
     let mut simulator = None;
     on_two_gpus(|rig| {
         let ([near, far, back], mut failed) = ([0, 1, 0].map(|on| rig.allocate(on, SIZE)), vec![]);
+        // Failures while the kernels load would have Urchin give them up.
+        let warm_up = Transfer::Fill { dst: near.start(), pattern: &[1, 2, 3], size: SIZE };
+        unsafe { rig.queue.submit(&warm_up) }.unwrap();
         // A copy's calls depend on how far the fills have come, so it also has its turn alone.
         for (first, n) in (1..60).map(|n| (0, n)).chain((1..20).map(|n| (2, n))) {
             let queue = rig.context.queue(&rig.devices[0], 0).unwrap();

@@ -6,7 +6,8 @@
 #include <cstdlib>
 #include <dlfcn.h>
 
-static std::atomic<size_t> urchins_allocations;
+// By this thread. A worker that an earlier command woke may still be starting.
+inline thread_local size_t urchins_allocations;
 static std::atomic<void *> urchins_link_map;
 
 // Call it once the loader has opened Urchin.

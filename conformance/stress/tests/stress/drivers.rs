@@ -62,9 +62,12 @@ fn the_program_runs_on_every_variant_of_each_driver() {
 #[test]
 fn fills_do_without_kernels_once_hiprtc_has_refused_them() {
     HIP.in_child(|| {
-        let (rig, simulator) = (Rig::new(), Simulator::of(HIP).unwrap());
-        let memory = rig.allocate(Kind::Device, 3 << 20);
+        let (device, simulator) = (rig::device(rig::api()), Simulator::of(HIP).unwrap());
+        let context = device.context().unwrap();
+        // The kernels are compiled for a device's first queue.
         simulator.fail_call(2, Fault::Unknown);
+        let rig = Rig { queue: context.queue(&device, 0).unwrap(), context, device };
+        let memory = rig.allocate(Kind::Device, 3 << 20);
         for pattern in [[1, 2, 3], [4, 5, 6]] {
             let before = simulator.commands();
             fill(&rig.queue, &memory, &pattern, &[]).unwrap();

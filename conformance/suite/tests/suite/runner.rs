@@ -121,14 +121,15 @@ fn what_is_unsupported_is_no_pass() {
 #[test]
 fn a_bad_exit_is_a_failure_and_its_words_stay_text_in_junit() {
     let file = scratch("suite-junit").join("report.xml");
-    let results =
-        Results::of(faulty("exit").args(["buffer/info", "launch/values", "--junit"]).arg(&file));
+    let results = Results::of(
+        faulty("exit").args(["buffer/info", "virtual/free/null", "--junit"]).arg(&file),
+    );
     assert_eq!(results.names("failed"), ["exit"]);
     let read = "import sys, xml.etree.ElementTree as tree
 for case in tree.parse(sys.argv[1]).iter('testcase'):
     print(case.get('name'), *[part.tag for part in case if part.tag != 'properties'])
 print(next(case.iter('failure')).get('message'))";
     let printed = Command::new("python3").args(["-c", read]).arg(&file).succeeds();
-    let cases = "buffer/info\nlaunch/values skipped\ngraph/launch/values skipped\nexit failure\n";
+    let cases = "buffer/info\nbad-input/virtual/free/null skipped\nexit failure\n";
     assert!(printed.starts_with(cases) && printed.ends_with("<leaked> & \"lost\"\n"), "{printed}");
 }
