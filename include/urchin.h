@@ -483,6 +483,14 @@ typedef struct ur_usm_pool_desc_t {
 
 typedef uint32_t ur_usm_pool_info_t;
 
+typedef uint32_t ur_exp_async_usm_alloc_flags_t;
+
+typedef struct ur_exp_async_usm_alloc_properties_t {
+  ur_structure_type_t stype;
+  void *pNext;
+  ur_exp_async_usm_alloc_flags_t flags;
+} ur_exp_async_usm_alloc_properties_t;
+
 typedef uint32_t ur_virtual_mem_granularity_info_t;
 
 typedef struct ur_physical_mem_handle_t_ *ur_physical_mem_handle_t;
@@ -661,6 +669,8 @@ typedef uint32_t ur_device_usm_access_capability_flag_t;
 typedef uint32_t ur_usm_host_mem_flag_t;
 
 typedef uint32_t ur_usm_device_mem_flag_t;
+
+typedef uint32_t ur_exp_async_usm_alloc_flag_t;
 
 typedef uint32_t ur_usm_pool_flag_t;
 
@@ -1909,6 +1919,10 @@ typedef uint32_t ur_physical_mem_flag_t;
 #define UR_USM_DEVICE_MEM_FLAG_DEVICE_READ_ONLY (1 << 2)
 
 #define UR_USM_DEVICE_MEM_FLAGS_MASK 4294967288
+
+#define UR_EXP_ASYNC_USM_ALLOC_FLAG_TBD (1 << 0)
+
+#define UR_EXP_ASYNC_USM_ALLOC_FLAGS_MASK 4294967294
 
 #define UR_USM_POOL_FLAG_ZERO_INITIALIZE_BLOCK (1 << 0)
 
@@ -3379,32 +3393,6 @@ ur_result_t urUSMContextMemcpyExp(ur_context_handle_t hContext,
                                   size_t size);
 
 /**
- * Creates a pool. All pools draw on their context's one capped cache, so their limits are hints.
- */
-ur_result_t urUSMPoolCreate(ur_context_handle_t hContext,
-                            struct ur_usm_pool_desc_t *pPoolDesc,
-                            ur_usm_pool_handle_t *ppPool);
-
-/**
- * Adds a reference to a pool.
- */
-ur_result_t urUSMPoolRetain(ur_usm_pool_handle_t pPool);
-
-/**
- * Gives up a reference to a pool. Its allocations stay valid.
- */
-ur_result_t urUSMPoolRelease(ur_usm_pool_handle_t pPool);
-
-/**
- * Answers a query about a pool.
- */
-ur_result_t urUSMPoolGetInfo(ur_usm_pool_handle_t hPool,
-                             ur_usm_pool_info_t propName,
-                             size_t propSize,
-                             void *pPropValue,
-                             size_t *pPropSizeRet);
-
-/**
  * Fills `size` bytes, so that byte `i` becomes `pattern[i % patternSize]`.
  *
  * The pattern has any size and `pMem` any alignment. The pattern is read before the call returns.
@@ -3502,6 +3490,146 @@ ur_result_t urUSMImportExp(ur_context_handle_t hContext, void *pMem, size_t size
  * Takes the hint of `urUSMImportExp` back.
  */
 ur_result_t urUSMReleaseExp(ur_context_handle_t hContext, void *pMem);
+
+/**
+ * Creates a pool. The limits in its descriptor are hints.
+ */
+ur_result_t urUSMPoolCreate(ur_context_handle_t hContext,
+                            struct ur_usm_pool_desc_t *pPoolDesc,
+                            ur_usm_pool_handle_t *ppPool);
+
+/**
+ * Creates a pool for allocations on queues.
+ *
+ * In a chained `ur_usm_pool_limits_desc_t`, `maxPoolableSize` is the most that may be in use, or 0 for
+ * no limit, and `minDriverAllocSize` is the release threshold.
+ */
+ur_result_t urUSMPoolCreateExp(ur_context_handle_t hContext,
+                               ur_device_handle_t hDevice,
+                               struct ur_usm_pool_desc_t *pPoolDesc,
+                               ur_usm_pool_handle_t *pPool);
+
+/**
+ * Adds a reference to a pool.
+ */
+ur_result_t urUSMPoolRetain(ur_usm_pool_handle_t pPool);
+
+/**
+ * Gives up a reference to a pool. Its allocations stay valid.
+ */
+ur_result_t urUSMPoolRelease(ur_usm_pool_handle_t pPool);
+
+/**
+ * Gives up what a pool keeps, and a reference to it. Its allocations stay valid.
+ */
+ur_result_t urUSMPoolDestroyExp(ur_context_handle_t hContext,
+                                ur_device_handle_t hDevice,
+                                ur_usm_pool_handle_t hPool);
+
+/**
+ * Gives a device's own pool, with no new reference. It lasts as long as the context.
+ */
+ur_result_t urUSMPoolGetDefaultDevicePoolExp(ur_context_handle_t hContext,
+                                             ur_device_handle_t hDevice,
+                                             ur_usm_pool_handle_t *pPool);
+
+/**
+ * Gives the pool that a device's queues use when they are given none, with no new reference.
+ */
+ur_result_t urUSMPoolGetDevicePoolExp(ur_context_handle_t hContext,
+                                      ur_device_handle_t hDevice,
+                                      ur_usm_pool_handle_t *pPool);
+
+/**
+ * Sets the pool that a device's queues use when they are given none.
+ */
+ur_result_t urUSMPoolSetDevicePoolExp(ur_context_handle_t hContext,
+                                      ur_device_handle_t hDevice,
+                                      ur_usm_pool_handle_t hPool);
+
+/**
+ * Gives up kept blocks whose work has ended, until the pool has at most `minBytesToKeep` bytes.
+ */
+ur_result_t urUSMPoolTrimToExp(ur_context_handle_t hContext,
+                               ur_device_handle_t hDevice,
+                               ur_usm_pool_handle_t hPool,
+                               size_t minBytesToKeep);
+
+/**
+ * Answers a query about a pool. Its counters are of what is allocated on queues.
+ */
+ur_result_t urUSMPoolGetInfo(ur_usm_pool_handle_t hPool,
+                             ur_usm_pool_info_t propName,
+                             size_t propSize,
+                             void *pPropValue,
+                             size_t *pPropSizeRet);
+
+/**
+ * Like `urUSMPoolGetInfo`, with room for the answer's type.
+ */
+ur_result_t urUSMPoolGetInfoExp(ur_usm_pool_handle_t hPool,
+                                ur_usm_pool_info_t propName,
+                                void *pPropValue,
+                                size_t *pPropSizeRet);
+
+/**
+ * Sets a pool's release threshold, or with a value of 0 resets one of its two high-water marks.
+ */
+ur_result_t urUSMPoolSetInfoExp(ur_usm_pool_handle_t hPool,
+                                ur_usm_pool_info_t propName,
+                                void *pPropValue,
+                                size_t propSize);
+
+/**
+ * Allocates device memory that may be used once this command has ended.
+ *
+ * With no `pPool`, it uses the device's current one. It may get a block whose free it follows: in an
+ * in-order queue, through its wait list, or through a barrier.
+ */
+ur_result_t urEnqueueUSMDeviceAllocExp(ur_queue_handle_t hQueue,
+                                       ur_usm_pool_handle_t pPool,
+                                       size_t size,
+                                       const struct ur_exp_async_usm_alloc_properties_t *pProperties,
+                                       uint32_t numEventsInWaitList,
+                                       const ur_event_handle_t *phEventWaitList,
+                                       void **ppMem,
+                                       ur_event_handle_t *phEvent);
+
+/**
+ * Like `urEnqueueUSMDeviceAllocExp`, for shared memory.
+ */
+ur_result_t urEnqueueUSMSharedAllocExp(ur_queue_handle_t hQueue,
+                                       ur_usm_pool_handle_t pPool,
+                                       size_t size,
+                                       const struct ur_exp_async_usm_alloc_properties_t *pProperties,
+                                       uint32_t numEventsInWaitList,
+                                       const ur_event_handle_t *phEventWaitList,
+                                       void **ppMem,
+                                       ur_event_handle_t *phEvent);
+
+/**
+ * Like `urEnqueueUSMDeviceAllocExp`, for host memory.
+ */
+ur_result_t urEnqueueUSMHostAllocExp(ur_queue_handle_t hQueue,
+                                     ur_usm_pool_handle_t pPool,
+                                     size_t size,
+                                     const struct ur_exp_async_usm_alloc_properties_t *pProperties,
+                                     uint32_t numEventsInWaitList,
+                                     const ur_event_handle_t *phEventWaitList,
+                                     void **ppMem,
+                                     ur_event_handle_t *phEvent);
+
+/**
+ * Frees any USM once this command's turn has come. All work on the memory has to come before it.
+ *
+ * `pPool` may be null: the memory goes back to the pool that it came from.
+ */
+ur_result_t urEnqueueUSMFreeExp(ur_queue_handle_t hQueue,
+                                ur_usm_pool_handle_t pPool,
+                                void *pMem,
+                                uint32_t numEventsInWaitList,
+                                const ur_event_handle_t *phEventWaitList,
+                                ur_event_handle_t *phEvent);
 
 /**
  * Tells the size that virtual and physical memory come in multiples of. With a null `hDevice`, it

@@ -35,7 +35,7 @@ fn groups_work_with_the_waves_of_amds_cards() {
 
 #[test]
 fn the_stencil_matches_on_the_host() {
-    assert!(on_host(&stencil()).arg("67").succeeds().ends_with(" us per step\n"));
+    assert!(on_host(&stencil()).arg("67").succeeds().contains(" us per step, "));
 }
 
 #[test]
@@ -74,7 +74,9 @@ fn a_program_with_kernels_sees_each_device_once_unless_it_is_told_otherwise() {
 #[test]
 fn a_program_with_code_for_the_card_or_with_no_kernel_keeps_the_native_platform() {
     let on_card = |program: &Path, release: Sycl| run(program, &release.lib(), Target::SimCuda);
-    let launches = on_card(&launch_kernels(), COMPILERS_RUNTIME).succeeds();
+    let mut launcher = on_card(&launch_kernels(), COMPILERS_RUNTIME);
+    let launches =
+        launcher.env("URCHIN_TEST_SIMULATOR", Target::SimCuda.simulator().unwrap()).succeeds();
     assert!(launches.contains("_ZTS7Reverse"), "{launches}");
     let examples = Sycl::ALL.map(|release| (copy_example(release), release));
     for (program, release) in

@@ -36,7 +36,11 @@ impl Header {
         let functions = pairs(r"\bur_result_t\s+(ur[a-zA-Z0-9]+)\(([^;]*)\);").into_iter();
         let records = pairs(r"typedef (?:struct|union) (ur_\w+) \{([^}]*)\}").into_iter();
         let types = pairs(r"\b(ur_\w+_t)(;|\)\s*\()").into_iter();
-        let parameters = |list: &str| declarations(list, ',').map(|(kind, _)| kind).collect();
+        // A parameter's own `const` is no part of its function's type.
+        let plain =
+            |kind: String| if kind.contains('*') { kind } else { kind.replace("const ", "") };
+        let parameters =
+            |list: &str| declarations(list, ',').map(|(kind, _)| plain(kind)).collect();
         Self {
             constants: constants.map(|(name, value)| (name, value.trim().to_owned())).collect(),
             functions: functions.map(|(name, list)| (name, parameters(&list))).collect(),
