@@ -64,8 +64,8 @@ fn fills_do_without_kernels_once_hiprtc_has_refused_them() {
     HIP.in_child(|| {
         let (device, simulator) = (rig::device(rig::api()), Simulator::of(HIP).unwrap());
         let context = device.context().unwrap();
-        // The kernels are compiled for a device's first queue.
-        simulator.fail_call(2, Fault::Unknown);
+        // The kernels are compiled for a device's first queue, after two queries of its limits.
+        simulator.fail_call(4, Fault::Unknown);
         let rig = Rig { queue: context.queue(&device, 0).unwrap(), context, device };
         let memory = rig.allocate(Kind::Device, 3 << 20);
         for pattern in [[1, 2, 3], [4, 5, 6]] {
