@@ -25,6 +25,7 @@ pub struct Spinner {
 }
 
 struct Running {
+    queue: Queue,
     event: Event,
     stop: Sender<()>,
     /// Sets the flag, and tells whether it was asked to.
@@ -69,7 +70,7 @@ impl Spinner {
             set(1);
             was_asked
         });
-        self.running = Some(Running { event: event.clone(), stop, watchdog });
+        self.running = Some(Running { queue: queue.clone(), event: event.clone(), stop, watchdog });
         queue.flush()?;
         Ok(event)
     }
@@ -82,9 +83,15 @@ impl Spinner {
 
     /// Ends the kernel, which must have run all along, and waits for it.
     pub fn stop(&mut self) -> Outcome {
-        let Some(Running { event, stop, watchdog }) = self.running.take() else { return Ok(()) };
+        let Some(Running { queue, event, stop, watchdog }) = self.running.take() else {
+            return Ok(());
+        };
+        // ThreadSanitizer does not see the kernel read the flag. A call on its queue shows it that
+        // what the case has done so far comes before the commands that follow the kernel.
+        let flushed = queue.flush();
         drop(stop);
         let was_asked = watchdog.join().expect("the watchdog does not panic");
+        flushed?;
         event.wait()?;
         require!(was_asked, "a call waited for a kernel that it does not depend on");
         Ok(())
