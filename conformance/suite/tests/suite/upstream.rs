@@ -1,4 +1,4 @@
-//! What docs/conformance.md says of upstream's released OpenCL adapter still holds.
+//! What docs/maintainers/conformance.md says of upstream's released OpenCL adapter still holds.
 
 use serde_json::json;
 use urchin_testkit::{Sycl, Target, prepend_path};
