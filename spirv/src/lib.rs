@@ -1,5 +1,5 @@
 //! Reads and links Kernel-flavour SPIR-V, and writes one kernel at a time as C++ for NVRTC, hiprtc
-//! or the host's compiler. `docs/maintainers/translator.md` has the calling convention and the limits.
+//! or the host's compiler. `docs/maintainers/translator.md` has the calling convention and limits.
 //!
 //! 1. [`Module::read`] checks the framing and indexes the module. It decodes no function body.
 //! 2. [`Module::specialized`] sets specialization constants.
