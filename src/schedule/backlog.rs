@@ -16,11 +16,11 @@ use urchin_hal::{Result, backend, ensure};
 use super::command::{Command, Needs};
 use super::completion::{Completion, Gates};
 use super::lane::Tracking;
-use super::order::Waits;
+use super::order::{Placement, Waits};
 use super::reach::{Footprint, Reach};
 use super::run::{Crew, this_thread};
 use super::scheduler::{COMMAND_WEIGHT, Locked, PATIENCE, Scheduler, State};
-use super::submit::{Placement, Submitted};
+use super::submit::Submitted;
 
 /// Past this weight, callers wait for the backlog while it moves, which keeps memory flat.
 const WEIGHT_LIMIT: usize = 16 << 20;
@@ -119,7 +119,7 @@ impl Backlog {
     }
 
     /// No entry so far has this ticket or a later one.
-    pub fn next_ticket(&self) -> u64 {
+    pub fn ticket_after_last(&self) -> u64 {
         self.entries.last_key_value().map_or(0, |(ticket, _)| ticket + 1)
     }
 
@@ -180,12 +180,12 @@ impl Scheduler {
         self: &Arc<Self>,
         state: &mut State,
         command: Option<Arc<dyn Command>>,
-        Placement { waits, tracking, span, is_awaited }: Placement,
+        placement: Placement,
         traits: Traits,
     ) -> Result<(u64, Arc<Completion>)> {
         state.backlog.crew.forget_parent();
-        let gates = self.gates_before(state, &waits);
-        let is_awaited = is_awaited || command.is_none();
+        let gates = self.gates_before(state, &placement.waits);
+        let is_awaited = placement.is_awaited || command.is_none();
         if is_awaited {
             self.refuse_own_gate(state, |running| {
                 gates.iter().any(|gate| Arc::ptr_eq(gate, running))
@@ -195,10 +195,8 @@ impl Scheduler {
         let ticket = NEXT_TICKET.fetch_add(1, Relaxed);
         let gates = if traits.is_gate { Gates::Itself } else { Gates::Behind(gates) };
         let completion = Completion::deferred(Arc::<Self>::downgrade(self), ticket, gates);
-        state.joins.note(span, &completion, ticket + 1);
-        if self.is_in_order || span.precedes_all_later {
-            state.joins.note_followed(&waits);
-        }
+        self.note_order(&mut state.joins, &placement, &completion, ticket + 1);
+        let Placement { waits, tracking, .. } = placement;
         let is_next = !self.is_in_order || state.backlog.is_empty();
         let entry = Entry {
             command,

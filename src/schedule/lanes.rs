@@ -131,6 +131,17 @@ impl LaneState {
             && wait.known_outcome().is_none()
     }
 
+    /// Those of `waits` that the stream has to be told to wait for.
+    #[inline]
+    pub fn lacking(&self, waits: &[Arc<Completion>]) -> Dependencies {
+        let mut lacking = Dependencies::new();
+        waits
+            .iter()
+            .filter(|wait| self.lacks(wait))
+            .for_each(|wait| lacking.push(Arc::clone(wait)));
+        lacking
+    }
+
     /// Notes that the stream has been told to wait for these.
     pub fn note_waits(&mut self, waits: &[Arc<Completion>]) {
         if let Some(last) = waits.last() {

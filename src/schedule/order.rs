@@ -8,7 +8,7 @@ use urchin_hal::{Error, Result};
 
 use super::completion::{Completion, Dependencies};
 use super::lane::Tracking;
-use super::scheduler::State;
+use super::scheduler::{Scheduler, State};
 
 /// How a command is to be submitted.
 #[derive(Default)]
@@ -25,6 +25,15 @@ impl Order {
     pub fn new(waits: Dependencies, tracking: Tracking) -> Self {
         Self { waits, tracking, span: Span::default(), is_awaited: false }
     }
+}
+
+/// An [`Order`], with the waits that the queue adds to it.
+#[derive(Default)]
+pub(super) struct Placement {
+    pub waits: Waits,
+    pub tracking: Tracking,
+    pub span: Span,
+    pub is_awaited: bool,
 }
 
 /// How a command is ordered with the rest of an out-of-order queue. An in-order queue gives every
@@ -90,23 +99,31 @@ impl Joins {
     pub fn has_barrier(&self) -> bool {
         self.barrier.is_some()
     }
+}
 
-    /// For the waits of a command that precedes all later ones.
-    pub fn note_followed(&mut self, waits: &Waits) {
+impl Scheduler {
+    /// Notes what the queue's latest command means for the order of later ones. `next_ticket` is
+    /// past those of the backlog's entries, its own included.
+    pub(super) fn note_order(
+        &self,
+        joins: &mut Joins,
+        Placement { waits, span, .. }: &Placement,
+        completion: &Arc<Completion>,
+        next_ticket: u64,
+    ) {
         const REMEMBERED: usize = 8;
-        for wait in waits.all[..waits.given].iter().take(REMEMBERED) {
-            self.followed.truncate(REMEMBERED - 1);
-            self.followed.push_front(Arc::downgrade(wait));
-        }
-    }
-
-    pub fn note(&mut self, span: Span, completion: &Arc<Completion>, next_ticket: u64) {
-        self.full_barriers += u64::from(span.precedes_all_later && span.follows_all_earlier);
+        joins.full_barriers += u64::from(span.precedes_all_later && span.follows_all_earlier);
         if span.precedes_all_later {
-            self.barrier = Some(Arc::clone(completion));
+            joins.barrier = Some(Arc::clone(completion));
         }
         if span.follows_all_earlier {
-            self.latest = Some((Arc::clone(completion), next_ticket));
+            joins.latest = Some((Arc::clone(completion), next_ticket));
+        }
+        if self.is_in_order || span.precedes_all_later {
+            for wait in waits.all[..waits.given].iter().take(REMEMBERED) {
+                joins.followed.truncate(REMEMBERED - 1);
+                joins.followed.push_front(Arc::downgrade(wait));
+            }
         }
     }
 }

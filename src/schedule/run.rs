@@ -15,9 +15,9 @@ use super::command::{Needs, Target};
 use super::completion::{self, Completion, Dependencies, Issued};
 use super::lane::{Marks, Tracking};
 use super::lanes::SHARED_LANES;
-use super::order::Waits;
+use super::order::{Placement, Waits};
 use super::scheduler::{CHECKPOINT, Locked, Scheduler, State};
-use super::submit::{Placement, Submitted};
+use super::submit::Submitted;
 use super::workers;
 
 type Issue<'a> = &'a dyn Fn(Target<'_>) -> Result<Progress>;
@@ -263,8 +263,7 @@ impl Scheduler {
         let (entry, own) = (&backlog.entries[&ticket], &mut lanes[index]);
         let (traits, tracking) = (entry.traits.clone(), entry.tracking);
         let (lane, is_exposed) = (Arc::clone(&own.lane), own.is_exposed);
-        let awaited: Dependencies =
-            waits.all.iter().filter(|wait| own.lacks(wait)).cloned().collect();
+        let awaited = own.lacking(&waits.all);
         let start = lane.begin(awaited.iter().map(|wait| wait.marker()), tracking);
         // The queue has no other stream, so a native command that blocks must not keep this one.
         let shares_lane = traits.is_gate && is_exposed && !self.is_in_order;

@@ -8,23 +8,14 @@ use urchin_transfer::plan::Runs;
 
 use super::backlog::{Traits, is_ready};
 use super::command::{Command, Needs, Request, Target};
-use super::completion::{Completion, Dependencies, Issued};
+use super::completion::{Completion, Issued};
 use super::lane::{Marks, Tracking};
-use super::order::{Order, Span, Waits};
+use super::order::{Order, Placement, Span, Waits};
 use super::reach::Reach;
 use super::scheduler::{CHECKPOINT, Locked, Scheduler};
 
 /// A command's completion, if its order asked for one.
 pub type Submitted = Result<Option<Arc<Completion>>>;
-
-/// An [`Order`], with the waits that the queue adds to it.
-#[derive(Default)]
-pub(super) struct Placement {
-    pub waits: Waits,
-    pub tracking: Tracking,
-    pub span: Span,
-    pub is_awaited: bool,
-}
 
 impl Scheduler {
     /// Takes a request's place in the queue's order.
@@ -205,13 +196,7 @@ impl Scheduler {
     ) -> Submitted {
         self.list_as_busy(&mut state);
         let lane = &mut state.lanes[index];
-        let mut waits = Dependencies::new();
-        placement
-            .waits
-            .all
-            .iter()
-            .filter(|wait| lane.lacks(wait))
-            .for_each(|wait| waits.push(Arc::clone(wait)));
+        let waits = lane.lacking(&placement.waits.all);
         let memory = command.filter(|command| command.holds_memory());
         let holds = memory.is_some() || !waits.is_empty();
         let tracking = match holds && lane.refuse_capture().is_ok() {
@@ -239,11 +224,8 @@ impl Scheduler {
         }
         if let Some(end) = end {
             lane.note_latest(end);
-            let next_ticket = state.backlog.next_ticket();
-            state.joins.note(placement.span, end, next_ticket);
-            if self.is_in_order || placement.span.precedes_all_later {
-                state.joins.note_followed(&placement.waits);
-            }
+            let next_ticket = state.backlog.ticket_after_last();
+            self.note_order(&mut state.joins, placement, end, next_ticket);
         }
         if holds || number.is_multiple_of(CHECKPOINT) {
             let bytes = memory.map_or(0, |command| command.held_bytes());

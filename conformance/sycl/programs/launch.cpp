@@ -181,11 +181,17 @@ static void launch_both(Launcher launcher, ur_context_handle_t context, ur_devic
     GIVES(7 + (1 + i / 96) * 10000 + (2 + i / 16 % 6) * 100 + 3 + i % 16, values[i ^ 31]);
 
   if (std::getenv("URCHIN_TEST_WATCH_HEAP")) {
-    size_t before = urchins_allocations;
-    GIVES(true, before > 0);
-    for (int round = 0; round < 100; ++round)
+    GIVES(true, urchins_allocations > 0);
+    int allocating = 0;
+    for (int round = 0; round < 100; ++round) {
+      size_t before = urchins_allocations;
       MUST(launcher(queue, first));
-    GIVES(0, urchins_allocations - before);
+      allocating += urchins_allocations != before;
+    }
+    // The first time that a thread sleeps on a lock, parking_lot grows its table. That can happen
+    // in one launch here, while a worker still tidies up after the read.
+    if (allocating > 1)
+      fail(__LINE__, "counting the launches that allocate", allocating);
   }
 
   MUST(urMemRelease(buffer));
