@@ -12,6 +12,14 @@ const BESIDE_NVCC: [(&str, &str); 4] = [
     ("product", "tiled product of 2048 × 2048 matrices"),
 ];
 
+/// These have no target, since libsycl chooses their kernels.
+const DOTS: [(&str, &str); 2] = [
+    ("dot-device", "sycl::reduction of 32 Mi doubles, copied to the host"),
+    ("dot-shared", "sycl::reduction of 32 Mi doubles, into shared memory"),
+];
+const FILLS: [(&str, &str); 2] =
+    [("fill2d", "ext_oneapi_fill2d of 256 MiB"), ("memset2d", "ext_oneapi_memset2d of 256 MiB")];
+
 pub fn rows(folder: &Path) -> Vec<Row> {
     let (sycl, nvcc) = (folder.join("kernel_speed"), folder.join("kernel_speed_nvcc"));
     let work = |program: &Path, argument, what| Work::KernelSpeed(program.into(), argument, what);
@@ -31,5 +39,10 @@ pub fn rows(folder: &Path) -> Vec<Row> {
         row("compile", "a kernel's first compile").must(Target::Microseconds(150_000.0)),
         row("cached", "a cached kernel until it is ready").must(Target::Microseconds(10_000.0)),
     ];
-    BESIDE_NVCC.into_iter().map(beside_nvcc).chain(others).collect()
+    let beside = |name, program, yardstick, (argument, what)| {
+        row(argument, what).beside(name, Doer::Urchin, work(program, yardstick, ""))
+    };
+    let dots = DOTS.map(|dot| beside("nvcc", &nvcc, dot.0, dot));
+    let fills = FILLS.map(|fill| beside("memset", &sycl, "memset", fill));
+    BESIDE_NVCC.into_iter().map(beside_nvcc).chain(others).chain(dots).chain(fills).collect()
 }

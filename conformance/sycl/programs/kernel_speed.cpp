@@ -1,10 +1,11 @@
 // Times a kernel that Urchin translates from SPIR-V, and prints the microseconds of one launch.
-// kernel_speed.cu has the first four for nvcc.
+// kernel_speed.cu has the first four and the dot products for nvcc.
 //
 //   kernel_speed triad | reduction | maths | product
 //   kernel_speed range | padded     an awkward range, left to Urchin or padded by hand
-//   kernel_speed compile | cached   the median time until a kernel is ready, without or with a
-//   cache
+//   kernel_speed compile | cached   the time until a kernel is ready, without or with a cache
+//   kernel_speed fill2d | memset2d | memset          SYCL's own fills of as many bytes
+//   kernel_speed dot-shared | dot-device          sycl::reduction into each kind of memory
 
 #include "kernel_speed.hpp"
 
@@ -72,6 +73,47 @@ static void launch_awkward(sycl::queue &queue, bool is_padded, const float *a, c
                        [=](sycl::id<2> at) { triad(at[0] * prime + at[1]); });
 }
 
+// 256 MiB, as a rectangle in rows with gaps or as one run of bytes.
+static double time_fill(sycl::queue &queue, const std::string &name) {
+  constexpr size_t width = 8192, pitch = width + 128, height = elements / width;
+  constexpr uint32_t value = 0x07070707, size = sizeof value;
+  uint32_t *cells = sycl::malloc_device<uint32_t>(pitch * height, queue), last = 0;
+  double time = time_launches(
+      [&] {
+        name == "fill2d" ? queue.ext_oneapi_fill2d(cells, pitch, value, width, height)
+        : name == "memset2d"
+            ? queue.ext_oneapi_memset2d(cells, pitch * size, 7, width * size, height)
+            : queue.memset(cells, 7, elements * size);
+      },
+      [&] { queue.wait_and_throw(); });
+  size_t end = name == "memset" ? elements : (height - 1) * pitch + width;
+  queue.copy(cells + end - 1, &last, 1).wait();
+  if (last != value)
+    throw sycl::exception(sycl::errc::runtime, "the last cell was not filled");
+  return time;
+}
+
+// A dot product whose result the host reads after each call.
+static double time_dot(sycl::queue &queue, sycl::usm::alloc kind) {
+  constexpr size_t size = elements / 2;
+  double *a = sycl::malloc_device<double>(2 * size, queue), *b = a + size;
+  double *sum = sycl::malloc<double>(1, queue, kind);
+  queue.fill(a, 2.0, 2 * size);
+  auto dot = [&] {
+    queue.parallel_for(
+        sycl::range(size),
+        sycl::reduction(sum, sycl::plus<>(), sycl::property::reduction::initialize_to_identity()),
+        [=](sycl::id<1> i, auto &total) { total += a[i] * b[i]; });
+    double found = 0;
+    if (kind == sycl::usm::alloc::device)
+      queue.copy(sum, &found, 1);
+    queue.wait_and_throw();
+    if ((kind == sycl::usm::alloc::device ? found : *sum) != 4.0 * size)
+      throw sycl::exception(sycl::errc::runtime, "the sum is wrong");
+  };
+  return time_launches(dot, [] {});
+}
+
 static double time_until_ready(sycl::queue &queue) {
   std::vector<double> times;
   for (const sycl::kernel_id &id : sycl::get_kernel_ids())
@@ -82,14 +124,7 @@ static double time_until_ready(sycl::queue &queue) {
   return median(times);
 }
 
-int main(int count, char **words) try {
-  const std::string name = count > 1 ? words[1] : "triad";
-  if (name == "compile")
-    setenv("URCHIN_CACHE_SIZE", "0", 1);
-  sycl::queue queue{sycl::property::queue::in_order{}};
-  if (name == "compile" || name == "cached")
-    return std::printf("%.1f us\n", time_until_ready(queue)) < 0;
-
+static double time_kernel(sycl::queue &queue, const std::string &name) {
   const std::vector<float> in = input();
   auto allocate = [&] { return sycl::malloc_device<float>(elements, queue); };
   float *a = allocate(), *b = allocate(), *out = allocate();
@@ -105,7 +140,26 @@ int main(int count, char **words) try {
   std::vector<float> found(reducing_groups);
   queue.copy(out, found.data(), found.size()).wait();
   check(is_awkward ? 't' : name[0], in, found);
-  std::printf("%.1f us\n", time);
+  return time;
+}
+
+static double time_named(sycl::queue &queue, const std::string &name) {
+  using sycl::usm::alloc;
+  if (name == "compile" || name == "cached")
+    return time_until_ready(queue);
+  if (name == "fill2d" || name == "memset2d" || name == "memset")
+    return time_fill(queue, name);
+  if (name == "dot-shared" || name == "dot-device")
+    return time_dot(queue, name == "dot-shared" ? alloc::shared : alloc::device);
+  return time_kernel(queue, name);
+}
+
+int main(int count, char **words) try {
+  const std::string name = count > 1 ? words[1] : "triad";
+  if (name == "compile")
+    setenv("URCHIN_CACHE_SIZE", "0", 1);
+  sycl::queue queue{sycl::property::queue::in_order{}};
+  std::printf("%.1f us\n", time_named(queue, name));
 } catch (const sycl::exception &error) {
   std::fprintf(stderr, "%s\n", error.what());
   return 1;

@@ -4,6 +4,8 @@
 
 #include "kernel_speed.hpp"
 
+#include <string>
+
 __global__ void triad(const float *a, const float *b, float *out) {
   size_t i = size_t(blockIdx.x) * blockDim.x + threadIdx.x;
   out[i] = a[i] + 3 * b[i];
@@ -62,7 +64,43 @@ static void succeed(cudaError_t status) {
   }
 }
 
+__global__ void dot(const double *a, const double *b, double *total) {
+  __shared__ double sums[group_size];
+  double sum = 0;
+  for (size_t i = size_t(blockIdx.x) * blockDim.x + threadIdx.x; i < elements / 2;
+       i += size_t(gridDim.x) * blockDim.x)
+    sum += a[i] * b[i];
+  sums[threadIdx.x] = sum;
+  for (int half = group_size / 2; half > 0; half /= 2) {
+    __syncthreads();
+    if (threadIdx.x < half)
+      sums[threadIdx.x] += sums[threadIdx.x + half];
+  }
+  if (threadIdx.x == 0)
+    atomicAdd(total, sums[0]);
+}
+
+// The result is in managed memory, or else in the device's.
+static double time_dot(bool is_managed) {
+  const std::vector<double> twos(elements, 2);
+  double *a, *sum;
+  succeed(cudaMalloc(&a, elements * sizeof *a));
+  succeed(cudaMemcpy(a, twos.data(), elements * sizeof *a, cudaMemcpyDefault));
+  succeed(is_managed ? cudaMallocManaged(&sum, sizeof *sum) : cudaMalloc(&sum, sizeof *sum));
+  auto step = [&] {
+    double found = 0;
+    succeed(cudaMemsetAsync(sum, 0, sizeof *sum));
+    dot<<<reducing_groups, group_size>>>(a, a + elements / 2, sum);
+    succeed(is_managed ? cudaDeviceSynchronize()
+                       : cudaMemcpy(&found, sum, sizeof found, cudaMemcpyDefault));
+    succeed((is_managed ? *sum : found) == 2.0 * elements ? cudaSuccess : cudaErrorAssert);
+  };
+  return time_launches(step, [] {});
+}
+
 int main(int count, char **words) {
+  if (count > 1 && words[1][0] == 'd')
+    return std::printf("%.1f us\n", time_dot(words[1] == std::string("dot-shared"))) < 0;
   const char kernel = count > 1 ? words[1][0] : 't';
   const std::vector<float> in = input();
   float *a, *b, *out;

@@ -140,7 +140,7 @@ impl Translation<'_> {
         let call = format!("f{}(k{lanes}{passed});", function.number);
         match self.options.target {
             Target::Host => self.write_host_entry(&arguments, &call),
-            Target::Cuda | Target::Hip => self.write_gpu_entry(&arguments, &call, allows_padding),
+            Target::Cuda | Target::Hip => self.write_gpu_entry(&arguments, &call),
         }
 
         let [x, y, z] = self.modes.required_group_size.unwrap_or_default();
@@ -172,7 +172,7 @@ impl Translation<'_> {
         })
     }
 
-    fn write_gpu_entry(&mut self, arguments: &[Argument], call: &str, allows_padding: bool) {
+    fn write_gpu_entry(&mut self, arguments: &[Argument], call: &str) {
         let items = |size: [u32; 3]| size.into_iter().fold(1, u32::saturating_mul);
         let given = [self.modes.max_group_size.map(items), self.options.launch_bound];
         let bound = self.modes.required_group_size.map(items).or(given.into_iter().flatten().min());
@@ -188,7 +188,7 @@ impl Translation<'_> {
         if self.options.folded_grid {
             put!(self.text, "if (spv_is_spare_block(k)) return;");
         }
-        if allows_padding {
+        if self.options.padded_range {
             put!(self.text, "if (spv_is_padding(k)) return;");
         }
         put!(self.text, "{call}\n}}");

@@ -35,13 +35,8 @@ FN bool spv_is_spare_block(ITEM) {
 }
 
 FN bool spv_is_padding(ITEM) {
-  if (k.dimensions > 1) {
-    // Keeps this a branch: reading the other axes costs a short kernel 5% of its speed.
-    asm volatile("");
-    if ((spv_position(k, 1) >= k.global[1]) | (spv_position(k, 2) >= k.global[2]))
-      return true;
-  }
-  return spv_position(k, 0) >= k.global[0];
+  return (spv_position(k, 0) >= k.global[0]) | (spv_position(k, 1) >= k.global[1]) |
+         (spv_position(k, 2) >= k.global[2]);
 }
 
 // Where a sub-group starts in its wave.

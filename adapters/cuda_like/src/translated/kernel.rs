@@ -8,7 +8,7 @@ use urchin_hal::{Result, bail};
 use urchin_jit::{KernelSource, Signature};
 use urchin_spirv::{ENTRY, Launch, Options};
 
-use super::geometry::{self, Grid};
+use super::geometry::{self, Grid, Layout};
 use crate::constants::{LOCAL_SIZE_BYTES, MAX_THREADS_PER_BLOCK, NUM_REGS, SHARED_SIZE_BYTES};
 use crate::device::LaunchLimits;
 use crate::kernel::attribute;
@@ -47,8 +47,8 @@ pub struct TranslatedKernel<D: Driver> {
     signature: Signature,
     info: KernelInfo,
     plain: Variant<D>,
-    /// By bound, and then by whether the grid is folded. The first of all is `plain`, and unused.
-    variants: [[OnceLock<Variant<D>>; 2]; BOUNDS.len()],
+    /// By bound, and then by [`Layout::index`]. The first of all is `plain`, and unused.
+    variants: [[OnceLock<Variant<D>>; Layout::COUNT]; BOUNDS.len()],
 }
 
 impl<D: Driver> Variant<D> {
@@ -94,7 +94,7 @@ impl<D: Driver> TranslatedKernel<D> {
         issue: impl FnOnce(&Dispatch) -> Result<T>,
     ) -> Result<T> {
         let (group, grid) = self.geometry(shape)?;
-        let variant = self.variant(group, grid.is_folded)?;
+        let variant = self.variant(group, grid.layout)?;
         self.signature.bind(
             shape,
             group,
@@ -123,13 +123,12 @@ impl<D: Driver> TranslatedKernel<D> {
     fn geometry(&self, shape: &LaunchShape) -> Result<([usize; 3], Grid)> {
         let (global, limits) = (shape.global, &self.limits);
         let group = shape.group.unwrap_or_else(|| match self.signature.kernel.allows_padding {
-            true => geometry::padded_group(global, self.plain_group_size(), limits),
+            true => geometry::best_group(global, self.plain_group_size(), limits),
             false => group_size::choose(global, self.plain_group_size(), limits),
         });
-        let groups = [0, 1, 2].map(|axis| global[axis].div_ceil(group[axis]));
         let most = [0, 1, 2]
             .map(|axis| limits.max_grid[axis].min(D::VENDOR.max_global_size / group[axis]));
-        let Some(grid) = geometry::grid(groups, most) else {
+        let Some(grid) = geometry::grid(global, group, most) else {
             bail!(
                 UR_RESULT_ERROR_INVALID_VALUE,
                 "{global:?} work-items in groups of {group:?} are more than the device runs"
@@ -139,22 +138,28 @@ impl<D: Driver> TranslatedKernel<D> {
     }
 
     #[inline]
-    fn variant(&self, group: [usize; 3], is_folded: bool) -> Result<&Variant<D>> {
+    fn variant(&self, group: [usize; 3], layout: Layout) -> Result<&Variant<D>> {
         let items: usize = group.iter().product();
-        let unbounded = if is_folded { self.compiled(0, true)? } else { &self.plain };
+        let unbounded =
+            if layout == Layout::default() { &self.plain } else { self.compiled(0, layout)? };
         if items <= unbounded.max_group_size {
             return Ok(unbounded);
         }
         let holds = |bound: &Option<u32>| bound.is_some_and(|bound| items <= bound as usize);
-        self.compiled(BOUNDS.iter().position(holds).unwrap_or(BOUNDS.len() - 1), is_folded)
+        self.compiled(BOUNDS.iter().position(holds).unwrap_or(BOUNDS.len() - 1), layout)
     }
 
-    fn compiled(&self, bound: usize, folded_grid: bool) -> Result<&Variant<D>> {
-        let slot = &self.variants[bound][usize::from(folded_grid)];
+    fn compiled(&self, bound: usize, layout: Layout) -> Result<&Variant<D>> {
+        let slot = &self.variants[bound][layout.index()];
         if let Some(variant) = slot.get() {
             return Ok(variant);
         }
-        let options = Options { launch_bound: BOUNDS[bound], folded_grid, ..self.source.options() };
+        let options = Options {
+            launch_bound: BOUNDS[bound],
+            folded_grid: layout.is_folded,
+            padded_range: layout.is_padded,
+            ..self.source.options()
+        };
         let (_, binary) = self.source.compile(&options)?;
         let variant = Variant::load(self.on_device, &self.limits, &binary)?;
         Ok(slot.get_or_init(|| variant))
@@ -168,7 +173,7 @@ impl<D: Driver> Kernel for TranslatedKernel<D> {
 
     fn prepare(&self, shape: &LaunchShape) -> Result<()> {
         let (group, grid) = self.geometry(shape)?;
-        self.variant(group, grid.is_folded).map(drop)
+        self.variant(group, grid.layout).map(drop)
     }
 
     fn check(&self, shape: &LaunchShape, arguments: &Arguments) -> Result<()> {

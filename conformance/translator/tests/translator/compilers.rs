@@ -27,7 +27,8 @@ const FAMILIES: [&str; 8] =
 fn nvrtc_compiles_each_family_and_a_sample_of_dpnp() {
     let nvrtc = Nvrtc::at(dependency("nvrtc-12").join("nvidia/cuda_nvrtc/lib/libnvrtc.so.12"), 90);
     let plain = Options::new(Target::Cuda, 32);
-    let folded = Options { folded_grid: true, launch_bound: Some(1024), ..plain };
+    let folded =
+        Options { folded_grid: true, padded_range: true, launch_bound: Some(1024), ..plain };
     for source in [kernels(&FAMILIES, 40, &plain), kernels(&[], 5, &folded)].concat() {
         let cubin = nvrtc.compile(&source).unwrap_or_else(|error| panic!("{error}"));
         assert!(cubin.starts_with(b"\x7fELF"));
