@@ -395,6 +395,14 @@ typedef struct ur_exp_enqueue_native_command_properties_t {
 
 typedef uint32_t ur_exp_peer_info_t;
 
+typedef uint32_t ur_exp_usm_host_alloc_register_flags_t;
+
+typedef struct ur_exp_usm_host_alloc_register_properties_t {
+  ur_structure_type_t stype;
+  void *pNext;
+  ur_exp_usm_host_alloc_register_flags_t flags;
+} ur_exp_usm_host_alloc_register_properties_t;
+
 typedef uint32_t ur_platform_info_t;
 
 typedef uint32_t ur_api_version_t;
@@ -677,6 +685,8 @@ typedef uint32_t ur_usm_pool_flag_t;
 typedef uint32_t ur_usm_advice_flag_t;
 
 typedef uint32_t ur_usm_migration_flag_t;
+
+typedef uint32_t ur_exp_usm_host_alloc_register_flag_t;
 
 typedef uint32_t ur_virtual_mem_access_flag_t;
 
@@ -2012,6 +2022,10 @@ typedef uint32_t ur_physical_mem_flag_t;
 
 #define UR_EXP_PEER_INFO_UR_PEER_ATOMICS_SUPPORT 1
 
+#define UR_EXP_USM_HOST_ALLOC_REGISTER_FLAG_READ_ONLY (1 << 0)
+
+#define UR_EXP_USM_HOST_ALLOC_REGISTER_FLAGS_MASK 4294967294
+
 #define UR_VIRTUAL_MEM_GRANULARITY_INFO_MINIMUM 196864
 
 #define UR_VIRTUAL_MEM_GRANULARITY_INFO_RECOMMENDED 196865
@@ -3066,6 +3080,36 @@ ur_result_t urUsmP2PPeerAccessGetInfoExp(ur_device_handle_t commandDevice,
                                          size_t *pPropSizeRet);
 
 /**
+ * Hints that pageable memory will be copied often, which pins it where the backend can.
+ *
+ * The range has any bounds, and must stay allocated until `urUSMReleaseExp`. One that cannot be
+ * pinned, or that meets a pinned one, stays as it is, and the call still succeeds.
+ */
+ur_result_t urUSMImportExp(ur_context_handle_t hContext, void *pMem, size_t size);
+
+/**
+ * Takes back the hint of `urUSMImportExp` that starts at `pMem`, if there is one. Unpinning
+ * waits for the copies of the range, and for the device's running kernels.
+ */
+ur_result_t urUSMReleaseExp(ur_context_handle_t hContext, void *pMem);
+
+/**
+ * Makes whole pages of the application's memory host USM. `pProperties` may be null.
+ *
+ * `UR_RESULT_ERROR_INVALID_VALUE` if the range is empty, is not whole pages, or meets USM or
+ * another pinned range.
+ */
+ur_result_t urUSMHostAllocRegisterExp(ur_context_handle_t hContext,
+                                      void *pHostMem,
+                                      size_t size,
+                                      const struct ur_exp_usm_host_alloc_register_properties_t *pProperties);
+
+/**
+ * Ends the registration that starts at `pHostMem`. It waits as `urUSMReleaseExp` does.
+ */
+ur_result_t urUSMHostAllocUnregisterExp(ur_context_handle_t hContext, void *pHostMem);
+
+/**
  * Lists an adapter's platforms. With none, `urAdapterGetLastError` says why.
  */
 ur_result_t urPlatformGet(ur_adapter_handle_t hAdapter,
@@ -3340,6 +3384,40 @@ ur_result_t urQueueIsGraphCaptureEnabledExp(ur_queue_handle_t hQueue,
                                             bool *pResult);
 
 /**
+ * Gives the bytes with which another process opens `pMem`, any address in device USM of this
+ * context. Either output may be null. The bytes last until `urIPCPutMemHandleExp`.
+ *
+ * A copy of them can be opened until the memory is freed. Freed memory is not reused while
+ * another process has it open.
+ */
+ur_result_t urIPCGetMemHandleExp(ur_context_handle_t hContext,
+                                 void *pMem,
+                                 void **ppIPCMemHandleData,
+                                 size_t *pIPCMemHandleDataSizeRet);
+
+/**
+ * Releases the bytes that `urIPCGetMemHandleExp` gave, before or after their memory is freed.
+ */
+ur_result_t urIPCPutMemHandleExp(ur_context_handle_t hContext, void *pIPCMemHandleData);
+
+/**
+ * Maps the memory of a handle as device USM. Each open needs its own `urIPCCloseMemHandleExp`.
+ *
+ * `UR_RESULT_ERROR_INVALID_VALUE` for a handle that is cut short, damaged, stale or of another
+ * backend.
+ */
+ur_result_t urIPCOpenMemHandleExp(ur_context_handle_t hContext,
+                                  ur_device_handle_t hDevice,
+                                  void *pIPCMemHandleData,
+                                  size_t ipcMemHandleDataSize,
+                                  void **ppMem);
+
+/**
+ * Undoes one `urIPCOpenMemHandleExp`. The memory is unmapped once the work in flight has ended.
+ */
+ur_result_t urIPCCloseMemHandleExp(ur_context_handle_t hContext, void *pMem);
+
+/**
  * Allocates pinned host memory. `pUSMDesc` and `pool` may be null.
  */
 ur_result_t urUSMHostAlloc(ur_context_handle_t hContext,
@@ -3480,16 +3558,6 @@ ur_result_t urEnqueueUSMAdvise(ur_queue_handle_t hQueue,
                                size_t size,
                                ur_usm_advice_flags_t advice,
                                ur_event_handle_t *phEvent);
-
-/**
- * Hints that pageable memory will be copied often. Copies work the same with and without it.
- */
-ur_result_t urUSMImportExp(ur_context_handle_t hContext, void *pMem, size_t size);
-
-/**
- * Takes the hint of `urUSMImportExp` back.
- */
-ur_result_t urUSMReleaseExp(ur_context_handle_t hContext, void *pMem);
 
 /**
  * Creates a pool. The limits in its descriptor are hints.

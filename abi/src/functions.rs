@@ -340,6 +340,16 @@ macro_rules! for_each_function {
                 pSrc: *const c_void, size: usize);
             urUSMImportExp(hContext: ur_context_handle_t, pMem: *mut c_void, size: usize);
             urUSMReleaseExp(hContext: ur_context_handle_t, pMem: *mut c_void);
+            urUSMHostAllocRegisterExp(hContext: ur_context_handle_t, pHostMem: *mut c_void,
+                size: usize, pProperties: *const ur_exp_usm_host_alloc_register_properties_t);
+            urUSMHostAllocUnregisterExp(hContext: ur_context_handle_t, pHostMem: *mut c_void);
+            urIPCGetMemHandleExp(hContext: ur_context_handle_t, pMem: *mut c_void,
+                ppIPCMemHandleData: *mut *mut c_void, pIPCMemHandleDataSizeRet: *mut usize);
+            urIPCPutMemHandleExp(hContext: ur_context_handle_t, pIPCMemHandleData: *mut c_void);
+            urIPCOpenMemHandleExp(hContext: ur_context_handle_t, hDevice: ur_device_handle_t,
+                pIPCMemHandleData: *mut c_void, ipcMemHandleDataSize: usize,
+                ppMem: *mut *mut c_void);
+            urIPCCloseMemHandleExp(hContext: ur_context_handle_t, pMem: *mut c_void);
             urVirtualMemGranularityGetInfo(hContext: ur_context_handle_t,
                 hDevice: ur_device_handle_t, allocationSize: usize,
                 propName: ur_virtual_mem_granularity_info_t, propSize: usize,

@@ -18,6 +18,9 @@ struct Details {
 }
 
 impl Error {
+    /// In a message about a missing feature, it stands for the backend's name.
+    pub const THIS_BACKEND: &str = "this backend";
+
     #[cold]
     pub fn new(code: ur_result_t, message: impl Into<String>) -> Self {
         Self::driver(code, 0, message)
@@ -39,7 +42,7 @@ impl Error {
 
     #[cold]
     pub fn unsupported(feature: &str) -> Self {
-        let message = format!("this backend does not support {feature}");
+        let message = format!("{} does not support {feature}", Self::THIS_BACKEND);
         Self::new(UR_RESULT_ERROR_UNSUPPORTED_FEATURE, message)
     }
 

@@ -81,10 +81,10 @@ pub unsafe extern "C" fn urAdapterGetLastError(
 ) -> ur_result_t {
     entry!(urAdapterGetLastError, {
         // SAFETY: `hAdapter` is null or live.
-        unsafe { Adapter::from_raw(hAdapter) }?;
+        let adapter = unsafe { Adapter::from_raw(hAdapter) }?;
         // SAFETY: `ppMessage` and `pError` are null or writable.
         let (message_place, code_place) = unsafe { (output!(ppMessage)?, output!(pError)?) };
-        let (message, code) = last_error::get();
+        let (message, code) = last_error::get(adapter.backend.name);
         message_place.write(message);
         code_place.write(code);
         Ok(())

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use urchin_abi::*;
-use urchin_hal::memory::Location;
+use urchin_hal::memory::{Location, MemoryKind};
 use urchin_hal::{Result, ensure};
 
 use super::check::pointers::offer;
@@ -40,6 +40,16 @@ pub trait Destination: Sized {
     #[inline(always)]
     fn locate(&self, role: &str, address: usize, size: usize) -> Result<Location> {
         self.context().locate(self.device(), role, address, size)
+    }
+
+    /// For memory that the command writes.
+    #[inline(always)]
+    fn locate_target(&self, address: usize, size: usize) -> Result<Location> {
+        let target = self.locate("destination", address, size)?;
+        if target.kind == MemoryKind::Host {
+            self.context().memory.check_writable(address)?;
+        }
+        Ok(target)
     }
 }
 
@@ -216,6 +226,13 @@ impl Append<'_> {
 }
 
 impl Destination for Append<'_> {
+    /// A replay may come after a hint's release, so it takes hinted memory for pageable.
+    fn locate(&self, role: &str, address: usize, size: usize) -> Result<Location> {
+        let found = self.context().locate(self.device(), role, address, size)?;
+        let is_hinted = self.context().memory.is_hinted(address);
+        Ok(if is_hinted { Location { kind: MemoryKind::Pageable, ..found } } else { found })
+    }
+
     fn context(&self) -> &Arc<Context> {
         &self.buffer.context
     }

@@ -70,7 +70,7 @@ mod tests {
     fn a_panic_becomes_an_error_code_and_a_message() {
         assert_eq!(guarded!(urAnything, panic!("out of {}", "order")), UR_RESULT_ERROR_UNKNOWN);
         // SAFETY: the message lasts until this thread's next failure.
-        let message = unsafe { CStr::from_ptr(last_error::get().0) };
+        let message = unsafe { CStr::from_ptr(last_error::get("host").0) };
         assert_eq!(message, c"urAnything: a fault inside Urchin: out of order");
     }
 }

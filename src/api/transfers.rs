@@ -45,7 +45,7 @@ pub unsafe fn usm_fill(
     let (address, _) = (address!(pMem)?, address!(pPattern)?);
     at_least_one("the size or width", width)?;
     at_least_one("height", height)?;
-    let start = to.locate("destination", address, extent("destination", pitch, width, height)?)?;
+    let start = to.locate_target(address, extent("destination", pitch, width, height)?)?;
     // SAFETY: the arguments are a caller's, as they came.
     let pattern = unsafe { pattern(pPattern, pattern_size, width * height) }?;
     // SAFETY: the caller keeps the memory that it names valid until the command has ended.
@@ -66,11 +66,8 @@ pub unsafe fn usm_copy(
     size: usize,
 ) -> Result<()> {
     let (dst, src, size) = (address!(pDst)?, address!(pSrc)?, at_least_one("size", size)?);
-    let copy = RectCopy::linear(
-        to.locate("destination", dst, size)?,
-        to.locate("source", src, size)?,
-        size,
-    );
+    let copy =
+        RectCopy::linear(to.locate_target(dst, size)?, to.locate("source", src, size)?, size);
     // SAFETY: the caller keeps the memory that it names valid until the command has ended.
     unsafe { to.accept(UR_COMMAND_USM_MEMCPY, &Transfer::Copy(copy), &[]) }
 }
@@ -89,7 +86,7 @@ pub unsafe fn usm_copy_2d(
     if width == 0 {
         return to.accept_nothing(UR_COMMAND_USM_MEMCPY_2D, &[]);
     }
-    let dst = Rows { start: to.locate("destination", dst, dst_extent)?, pitch: dst_pitch };
+    let dst = Rows { start: to.locate_target(dst, dst_extent)?, pitch: dst_pitch };
     let src = Rows { start: to.locate("source", src, src_extent)?, pitch: src_pitch };
     // SAFETY: the caller keeps the memory that it names valid until the command has ended.
     unsafe {
@@ -193,7 +190,12 @@ impl End {
                 Err(super::check::pointers::null(&format!("the {role}")))
             }
             Self::Host(pointer) => {
-                Ok((to.locate(role, (pointer as usize).saturating_add(offset), size)?, None))
+                let address = (pointer as usize).saturating_add(offset);
+                let found = match writes {
+                    true => to.locate_target(address, size),
+                    false => to.locate(role, address, size),
+                };
+                Ok((found?, None))
             }
         }
     }

@@ -6,8 +6,6 @@ use urchin_abi::*;
 
 use super::destination::Enqueue;
 use super::transfers;
-use crate::core::context::Context;
-use crate::core::handle::Handle;
 
 /// Fills `size` bytes, so that byte `i` becomes `pattern[i % patternSize]`.
 ///
@@ -181,34 +179,5 @@ pub unsafe extern "C" fn urEnqueueUSMAdvise(
                 advice,
             )
         }
-    })
-}
-
-/// Hints that pageable memory will be copied often. Copies work the same with and without it.
-#[unsafe(no_mangle)]
-#[inline(never)]
-pub unsafe extern "C" fn urUSMImportExp(
-    hContext: ur_context_handle_t,
-    pMem: *mut c_void,
-    size: usize,
-) -> ur_result_t {
-    entry!(urUSMImportExp, {
-        // libsycl passes an empty range on, and a hint about nothing is no error.
-        let _ = size;
-        // SAFETY: the context is null or live.
-        unsafe { Context::from_raw(hContext) }.and(address!(pMem)).map(drop)
-    })
-}
-
-/// Takes the hint of `urUSMImportExp` back.
-#[unsafe(no_mangle)]
-#[inline(never)]
-pub unsafe extern "C" fn urUSMReleaseExp(
-    hContext: ur_context_handle_t,
-    pMem: *mut c_void,
-) -> ur_result_t {
-    entry!(urUSMReleaseExp, {
-        // SAFETY: the context is null or live.
-        unsafe { Context::from_raw(hContext) }.and(address!(pMem)).map(drop)
     })
 }

@@ -3,10 +3,19 @@
 use std::cell::RefCell;
 use std::ffi::{CString, c_char};
 
+use urchin_abi::UR_RESULT_ERROR_UNSUPPORTED_FEATURE;
 use urchin_hal::Error;
 
+#[derive(Default)]
+struct Failure {
+    message: CString,
+    code: i32,
+    /// A feature is missing, and the message does not yet say where.
+    lacks_backend: bool,
+}
+
 thread_local! {
-    static LAST: RefCell<(CString, i32)> = RefCell::default();
+    static LAST: RefCell<Failure> = RefCell::default();
 }
 
 #[cold]
@@ -17,15 +26,30 @@ pub fn set(function: &str, error: &Error) {
         0 => error.code().0 as i32,
         driver_code => driver_code,
     };
+    let lacks_backend = error.code() == UR_RESULT_ERROR_UNSUPPORTED_FEATURE;
+    let failure =
+        Failure { message: CString::new(message).unwrap_or_default(), code, lacks_backend };
     // Static destructors call in after this thread's storage is gone. Nobody is left to ask.
-    let _ = LAST.try_with(|last| last.replace((CString::new(message).unwrap_or_default(), code)));
+    let _ = LAST.try_with(|last| last.replace(failure));
 }
 
 /// The message, valid until this thread's next failure, and the driver's code or else UR's.
-pub fn get() -> (*const c_char, i32) {
+/// `backend` is that of the adapter which is asked.
+pub fn get(backend: &str) -> (*const c_char, i32) {
     LAST.try_with(|last| {
-        let (message, code) = &*last.borrow();
-        (message.as_ptr(), *code)
+        let last = &mut *last.borrow_mut();
+        if std::mem::take(&mut last.lacks_backend) {
+            let named = with_backend(&last.message.to_string_lossy(), backend);
+            last.message = CString::new(named).unwrap_or_default();
+        }
+        (last.message.as_ptr(), last.code)
     })
     .unwrap_or((c"".as_ptr(), 0))
+}
+
+fn with_backend(message: &str, backend: &str) -> String {
+    match message.split_once(Error::THIS_BACKEND) {
+        Some((before, after)) => format!("{before}the {backend} backend{after}"),
+        None => format!("{message} (on the {backend} backend)"),
+    }
 }

@@ -32,6 +32,7 @@ mod stamp;
 mod stand_in;
 mod submit;
 mod transfers;
+mod users;
 mod waiting;
 pub mod workers;
 
@@ -49,3 +50,4 @@ pub use scheduler::{Identity, Scheduler};
 pub use stamp::busy_schedulers;
 pub use stand_in::StandIn;
 pub use transfers::Slices;
+pub use users::{GatedUser, finish_work_on};

@@ -4,21 +4,21 @@
 //! signature serves for all, and for every release.
 
 use urchin_abi::*;
-use urchin_hal::{Error, Result};
+use urchin_hal::Error;
 
 macro_rules! unsupported {
-    ($($name:ident)*) => {
-        $(
+    ($($feature:literal: $($name:ident)*;)*) => {
+        $($(
             #[unsafe(no_mangle)]
             #[inline(never)]
             extern "C" fn $name() -> ur_result_t {
-                entry!($name, { refuse() })
+                entry!($name, { Err(Error::unsupported($feature)) })
             }
-        )*
+        )*)*
 
         pub fn address(name: &str) -> usize {
             let function = match name {
-                $(stringify!($name) => $name,)*
+                $($(stringify!($name) => $name,)*)*
                 _ => unnamed,
             };
             function as usize
@@ -28,37 +28,49 @@ macro_rules! unsupported {
 
 /// For a slot that the latest `ur_api.h` has no name for.
 extern "C" fn unnamed() -> ur_result_t {
-    guarded!(unnamed, { refuse() })
-}
-
-fn refuse() -> Result<()> {
-    Err(Error::new(UR_RESULT_ERROR_UNSUPPORTED_FEATURE, "Urchin does not implement this function"))
+    guarded!(unnamed, { Err(Error::unsupported("functions that the spec has since dropped")) })
 }
 
 unsupported! {
-    urBindlessImagesFreeMappedLinearMemoryExp urBindlessImagesGetImageMemoryHandleTypeSupportExp
-    urBindlessImagesGetImageSampledHandleSupportExp
-    urBindlessImagesGetImageUnsampledHandleSupportExp urBindlessImagesImageAllocateExp
-    urBindlessImagesImageCopyExp urBindlessImagesImageFreeExp urBindlessImagesImageGetInfoExp
-    urBindlessImagesImportExternalMemoryExp urBindlessImagesImportExternalSemaphoreExp
-    urBindlessImagesMapExternalArrayExp urBindlessImagesMapExternalLinearMemoryExp
-    urBindlessImagesMipmapFreeExp urBindlessImagesMipmapGetLevelExp
-    urBindlessImagesReleaseExternalMemoryExp urBindlessImagesReleaseExternalSemaphoreExp
-    urBindlessImagesSampledImageCreateExp urBindlessImagesSampledImageHandleDestroyExp
-    urBindlessImagesSignalExternalSemaphoreExp urBindlessImagesSupportsImportingHandleTypeExp
-    urBindlessImagesUnsampledImageCreateExp urBindlessImagesUnsampledImageHandleDestroyExp
-    urBindlessImagesWaitExternalSemaphoreExp urEnqueueGraphExp urEnqueueMemImageCopy
-    urEnqueueMemImageRead urEnqueueMemImageWrite urEnqueueReadHostPipe urEnqueueWriteHostPipe
-    urEventCreateExp urGraphCreateExp urGraphDestroyExp urGraphDumpContentsExp
-    urGraphExecutableGraphDestroyExp urGraphExecutableGraphGetNativeHandleExp urGraphGetIdExp
-    urGraphGetNativeHandleExp urGraphInstantiateGraphExp urGraphIsEmptyExp
-    urGraphSetDestructionCallbackExp urIPCCloseMemHandleExp urIPCClosePhysMemHandleExp
-    urIPCGetEventHandleExp urIPCGetMemHandleExp urIPCGetPhysMemHandleExp urIPCOpenEventHandleExp
-    urIPCOpenMemHandleExp urIPCOpenPhysMemHandleExp urIPCPutEventHandleExp urIPCPutMemHandleExp
-    urIPCPutPhysMemHandleExp urMemImageCreate urMemImageCreateWithNativeHandle urMemImageGetInfo
-    urMemoryExportAllocExportableMemoryExp urMemoryExportExportMemoryHandleExp
-    urMemoryExportFreeExportableMemoryExp urProgramDynamicLinkExp urQueueBeginCaptureIntoGraphExp
-    urQueueBeginGraphCaptureExp urQueueEndGraphCaptureExp urQueueGetGraphExp urSamplerCreate
-    urSamplerCreateWithNativeHandle urSamplerGetInfo urSamplerGetNativeHandle urSamplerRelease
-    urSamplerRetain urUSMHostAllocRegisterExp urUSMHostAllocUnregisterExp urUSMPitchedAllocExp
+    "external memory and semaphores":
+        urBindlessImagesFreeMappedLinearMemoryExp urBindlessImagesImportExternalMemoryExp
+        urBindlessImagesImportExternalSemaphoreExp urBindlessImagesMapExternalArrayExp
+        urBindlessImagesMapExternalLinearMemoryExp urBindlessImagesReleaseExternalMemoryExp
+        urBindlessImagesReleaseExternalSemaphoreExp urBindlessImagesSignalExternalSemaphoreExp
+        urBindlessImagesSupportsImportingHandleTypeExp urBindlessImagesWaitExternalSemaphoreExp;
+    "bindless images":
+        urBindlessImagesGetImageMemoryHandleTypeSupportExp
+        urBindlessImagesGetImageSampledHandleSupportExp
+        urBindlessImagesGetImageUnsampledHandleSupportExp urBindlessImagesImageAllocateExp
+        urBindlessImagesImageCopyExp urBindlessImagesImageFreeExp urBindlessImagesImageGetInfoExp
+        urBindlessImagesMipmapFreeExp urBindlessImagesMipmapGetLevelExp
+        urBindlessImagesSampledImageCreateExp urBindlessImagesSampledImageHandleDestroyExp
+        urBindlessImagesUnsampledImageCreateExp urBindlessImagesUnsampledImageHandleDestroyExp
+        urUSMPitchedAllocExp;
+    "images":
+        urEnqueueMemImageCopy urEnqueueMemImageRead urEnqueueMemImageWrite urMemImageCreate
+        urMemImageCreateWithNativeHandle urMemImageGetInfo;
+    "samplers":
+        urSamplerCreate urSamplerCreateWithNativeHandle urSamplerGetInfo urSamplerGetNativeHandle
+        urSamplerRelease urSamplerRetain;
+    "host pipes":
+        urEnqueueReadHostPipe urEnqueueWriteHostPipe;
+    "capture of a queue into a graph":
+        urEnqueueGraphExp urGraphCreateExp urGraphDestroyExp urGraphDumpContentsExp
+        urGraphExecutableGraphDestroyExp urGraphExecutableGraphGetNativeHandleExp urGraphGetIdExp
+        urGraphGetNativeHandleExp urGraphInstantiateGraphExp urGraphIsEmptyExp
+        urGraphSetDestructionCallbackExp urQueueBeginCaptureIntoGraphExp urQueueBeginGraphCaptureExp
+        urQueueEndGraphCaptureExp urQueueGetGraphExp;
+    "reusable events":
+        urEventCreateExp;
+    "IPC of events":
+        urIPCGetEventHandleExp urIPCOpenEventHandleExp urIPCPutEventHandleExp;
+    "IPC of physical memory":
+        urIPCClosePhysMemHandleExp urIPCGetPhysMemHandleExp urIPCOpenPhysMemHandleExp
+        urIPCPutPhysMemHandleExp;
+    "export of memory to other APIs":
+        urMemoryExportAllocExportableMemoryExp urMemoryExportExportMemoryHandleExp
+        urMemoryExportFreeExportableMemoryExp;
+    "dynamic linking of programs":
+        urProgramDynamicLinkExp;
 }

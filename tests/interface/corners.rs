@@ -2,6 +2,7 @@
 
 #![allow(clippy::undocumented_unsafe_blocks, reason = "tests of a C interface")]
 
+use std::ffi::c_void;
 use std::ptr::{null, null_mut};
 
 use urchin_client::abi::*;
@@ -81,6 +82,36 @@ fn composite_devices_are_unsupported() {
             assert_eq!(
                 device.list::<usize>(query).unwrap_err().code,
                 UR_RESULT_ERROR_UNSUPPORTED_ENUMERATION
+            );
+        }
+    });
+}
+
+#[test]
+fn a_missing_feature_is_named_with_its_backend() {
+    on_every_backend(|target, _, context, _| {
+        let (adapter, backend) = (context.adapter(), target.backend());
+        let refusal = |code, expected: String| {
+            assert_eq!(
+                (code, adapter.last_error()),
+                (UR_RESULT_ERROR_UNSUPPORTED_FEATURE, expected)
+            );
+        };
+        let exports = urchin_hal::driver::open(&[library().to_str().unwrap()]).unwrap();
+        let read_pipe = urchin_hal::driver::symbol(exports, c"urEnqueueReadHostPipe");
+        refusal(
+            unsafe {
+                std::mem::transmute::<*mut c_void, extern "C" fn() -> ur_result_t>(read_pipe)()
+            },
+            format!("urEnqueueReadHostPipe: the {backend} backend does not support host pipes"),
+        );
+        if ["host", "opencl"].contains(&backend) {
+            let close = adapter.api().urIPCCloseMemHandleExp;
+            refusal(
+                unsafe { close(context.raw(), std::ptr::dangling_mut()) },
+                format!(
+                    "urIPCCloseMemHandleExp: the {backend} backend does not support IPC of memory"
+                ),
             );
         }
     });

@@ -71,7 +71,12 @@ fn the_halo_exchange_gives_one_grid_with_one_two_and_four_ranks() {
                 "-n",
                 ranks,
             ]);
-            assert_eq!(job.arg(&program).succeeds(), expected, "{target}, {ranks} ranks");
+            let run = job.arg(&program).finish().success();
+            assert_eq!(run.stdout, expected, "{target}, {ranks} ranks");
+            let halos = 2 * ranks.parse::<usize>().unwrap();
+            let direct = if target == Target::SimCuda { halos } else { 0 };
+            let count = format!("{direct} of {halos} halos went through IPC");
+            assert!(run.stderr.contains(&count), "{target}: {}", run.stderr);
         }
     }
 }

@@ -174,3 +174,18 @@ pub const UR_USM_MIGRATION_FLAGS_MASK: ur_usm_migration_flags_t = 0xffff_fffc;
 pub struct ur_exp_peer_info_t(pub u32);
 pub const UR_EXP_PEER_INFO_UR_PEER_ACCESS_SUPPORT: ur_exp_peer_info_t = ur_exp_peer_info_t(0);
 pub const UR_EXP_PEER_INFO_UR_PEER_ATOMICS_SUPPORT: ur_exp_peer_info_t = ur_exp_peer_info_t(1);
+
+pub type ur_exp_usm_host_alloc_register_flags_t = u32;
+pub type ur_exp_usm_host_alloc_register_flag_t = u32;
+pub const UR_EXP_USM_HOST_ALLOC_REGISTER_FLAG_READ_ONLY: ur_exp_usm_host_alloc_register_flags_t =
+    1 << 0;
+pub const UR_EXP_USM_HOST_ALLOC_REGISTER_FLAGS_MASK: ur_exp_usm_host_alloc_register_flags_t =
+    0xffff_fffe;
+
+#[repr(C)]
+#[derive(Clone, Copy, Debug)]
+pub struct ur_exp_usm_host_alloc_register_properties_t {
+    pub stype: ur_structure_type_t,
+    pub pNext: *mut c_void,
+    pub flags: ur_exp_usm_host_alloc_register_flags_t,
+}

@@ -5,6 +5,8 @@ use std::ptr::{null, null_mut};
 use std::sync::Arc;
 
 use urchin_abi::*;
+use urchin_cuda_like::pinning::PinCalls;
+use urchin_cuda_like::sharing::ShareCalls;
 use urchin_cuda_like::status::{self, SUCCESS, Status};
 use urchin_cuda_like::virtual_memory::Paging;
 use urchin_cuda_like::{
@@ -30,6 +32,8 @@ pub struct Cuda {
     pub api: Api,
     calls: Calls,
     paging: Option<Paging>,
+    pin_calls: Option<PinCalls>,
+    share_calls: Option<ShareCalls>,
     version: (i32, i32),
 }
 
@@ -42,7 +46,12 @@ impl Cuda {
         // SAFETY: as above.
         let paging = unsafe { VirtualMemoryApi::load(|name| driver::symbol(library, name)) };
         let (calls, paging) = (names::calls(&api), paging.ok().map(names::paging));
-        let mut cuda = Self { api, calls, paging, version: (0, 0) };
+        let find = |name: &_| driver::symbol(library, name);
+        // SAFETY: as above.
+        let pin_calls = unsafe { PinningApi::load(find) }.ok().map(names::pin_calls);
+        // SAFETY: as above.
+        let share_calls = unsafe { SharingApi::load(find) }.ok().map(names::share_calls);
+        let mut cuda = Self { api, calls, paging, pin_calls, share_calls, version: (0, 0) };
         let mut number = 0;
         // SAFETY: the output is writable.
         let status = unsafe { (cuda.api.cuDriverGetVersion)(&mut number) };
@@ -233,6 +242,15 @@ impl Driver for Cuda {
     #[inline]
     fn paging(&self) -> Option<&Paging> {
         self.paging.as_ref()
+    }
+
+    #[inline]
+    fn pin_calls(&self) -> Option<&PinCalls> {
+        self.pin_calls.as_ref()
+    }
+
+    fn share_calls(&self) -> Option<&ShareCalls> {
+        self.share_calls.as_ref()
     }
 
     fn find(&self, address: usize) -> Result<Option<Allocation>> {

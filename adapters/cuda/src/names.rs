@@ -1,5 +1,7 @@
 //! CUDA's names for the calls and the attributes that the shared backend uses.
 
+use urchin_cuda_like::pinning::PinCalls;
+use urchin_cuda_like::sharing::ShareCalls;
 use urchin_cuda_like::virtual_memory::Paging;
 use urchin_cuda_like::{Attribute, Calls};
 use urchin_hal::address_space::{AddressSpace, MappingLimits};
@@ -107,5 +109,23 @@ pub fn paging(api: VirtualMemoryApi) -> Paging {
             peers_reach_mappings: true,
             commands_cross_mappings: true,
         }),
+    }
+}
+
+pub fn pin_calls(api: PinningApi) -> PinCalls {
+    PinCalls {
+        register: api.cuMemHostRegister_v2,
+        unregister: api.cuMemHostUnregister,
+        device_address: api.cuMemHostGetDevicePointer_v2,
+        read_only_flag: CU_MEMHOSTREGISTER_READ_ONLY,
+        pinned: Default::default(),
+    }
+}
+
+pub fn share_calls(api: SharingApi) -> ShareCalls {
+    ShareCalls {
+        export: api.cuIpcGetMemHandle,
+        open: api.cuIpcOpenMemHandle_v2,
+        close: api.cuIpcCloseMemHandle,
     }
 }

@@ -3,6 +3,7 @@
 use std::ffi::{c_char, c_void};
 
 use urchin_cuda_like::Handle;
+use urchin_cuda_like::sharing::IpcHandle;
 use urchin_cuda_like::status::Status;
 use urchin_cuda_like::virtual_memory::{AccessRight, MemoryProperties};
 use urchin_hal::{driver_constants, driver_functions, driver_structs};
@@ -165,6 +166,26 @@ driver_functions! {
     optional {}
 }
 
+driver_functions! {
+    pub struct PinningApi;
+    required {
+        fn cuMemHostRegister_v2(start: usize, size: usize, flags: u32) -> Status;
+        fn cuMemHostUnregister(start: usize) -> Status;
+        fn cuMemHostGetDevicePointer_v2(on_device: *mut usize, on_host: usize, flags: u32) -> Status;
+    }
+    optional {}
+}
+
+driver_functions! {
+    pub struct SharingApi;
+    required {
+        fn cuIpcGetMemHandle(handle: *mut IpcHandle, address: usize) -> Status;
+        fn cuIpcOpenMemHandle_v2(address: *mut usize, handle: IpcHandle, flags: u32) -> Status;
+        fn cuIpcCloseMemHandle(address: usize) -> Status;
+    }
+    optional {}
+}
+
 /// A `CUlaunchAttributeValue`. Those that Urchin sets are a few 32-bit numbers.
 #[repr(C, align(8))]
 #[derive(Clone, Copy)]
@@ -298,6 +319,7 @@ driver_constants! {
     CU_DEVICE_ATTRIBUTE_CLUSTER_LAUNCH: i32 = 120;
     CU_DEVICE_P2P_ATTRIBUTE_NATIVE_ATOMIC_SUPPORTED: i32 = 3;
 
+    CU_MEMHOSTREGISTER_READ_ONLY: u32 = 8;
     CU_MEMORYTYPE_HOST: u32 = 1;
     CU_MEMORYTYPE_DEVICE: u32 = 2;
     CU_MEMORYTYPE_UNIFIED: u32 = 4;

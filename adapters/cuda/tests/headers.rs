@@ -58,3 +58,23 @@ fn declarations_match_cuda_12_8() {
     let checked = Declarations::new(&functions, &structs, &constants).check(PRELUDE, &[&include]);
     assert!(checked.unwrap_or_else(|errors| panic!("{errors}")) > 500);
 }
+
+#[test]
+fn pinning_and_sharing_match_cuda_12_8() {
+    use urchin_cuda::sys::{PinningApi, SharingApi};
+    use urchin_cuda_like::{pinning, sharing};
+    const NAMES: &str = "
+        #include <cuda.h>
+        using IpcHandle = CUipcMemHandle;
+        constexpr long
+            REGISTER_PORTABLE = CU_MEMHOSTREGISTER_PORTABLE,
+            REGISTER_MAPPED = CU_MEMHOSTREGISTER_DEVICEMAP,
+            ALREADY_REGISTERED = CUDA_ERROR_HOST_MEMORY_ALREADY_REGISTERED,
+            LAZY_PEER_ACCESS = CU_IPC_MEM_LAZY_ENABLE_PEER_ACCESS;";
+    let functions = [PinningApi::DECLARED, SharingApi::DECLARED].concat();
+    let constants = [pinning::CONSTANTS, sharing::CONSTANTS].concat();
+    let include = dependency("dpcpp").join("targets/x86_64-linux/include");
+    let facts =
+        Declarations::new(&functions, sharing::STRUCTS, &constants).check(NAMES, &[&include]);
+    assert!(facts.unwrap_or_else(|errors| panic!("{errors}")) > 25);
+}

@@ -15,13 +15,14 @@ use super::lowering::Lowering;
 use super::marker::{Events, GpuMarker};
 use super::module::GpuModule;
 use super::on_device::OnDevice;
+use super::pinning::GpuPinning;
 use super::stream::GpuStream;
 use super::virtual_memory::GpuVirtualMemory;
 use super::{Driver, Place, status};
 use urchin_hal::backend::{
     Allocation, AllocationRequest, Context, Device, GraphBuilder, Imported, Kernel, KernelLoading,
-    Marker, Metadata, Module, NativeBuffer, NativeGraph, ProgramBytes, Stream, StreamOptions,
-    UsmKind, VirtualMemory, downcast,
+    Marker, Metadata, Module, NativeBuffer, NativeGraph, Pinning, ProgramBytes, Sharing, Stream,
+    StreamOptions, UsmKind, VirtualMemory, downcast,
 };
 use urchin_hal::{Error, Result, bail, ensure};
 use urchin_jit::TranslatedModule;
@@ -59,6 +60,7 @@ pub(super) struct GpuContext<D: Driver> {
     /// Not empty.
     members: Vec<Member<D>>,
     virtual_memory: Option<GpuVirtualMemory<D>>,
+    pinning: Option<GpuPinning<D>>,
     _adopted: Option<Adopted<D>>,
 }
 
@@ -71,7 +73,8 @@ impl<D: Driver> GpuContext<D> {
 
     fn new(members: Vec<Member<D>>, adopted: Option<Adopted<D>>) -> Self {
         let virtual_memory = GpuVirtualMemory::new(members[0].on_device());
-        Self { members, virtual_memory, _adopted: adopted }
+        let pinning = GpuPinning::new(members[0].on_device());
+        Self { members, virtual_memory, pinning, _adopted: adopted }
     }
 
     pub fn imported(device: Arc<GpuDevice<D>>, context: Imported) -> Self {
@@ -89,6 +92,10 @@ impl<D: Driver> GpuContext<D> {
             Some(member) => Ok(member),
             None => bail!(UR_RESULT_ERROR_INVALID_DEVICE, "device {id} is not in this context"),
         }
+    }
+
+    pub fn on(&self, device: &dyn Device) -> Result<OnDevice<D>> {
+        self.member(device).map(Member::on_device)
     }
 
     fn first(&self) -> &Member<D> {
@@ -148,6 +155,14 @@ impl<D: Driver> Context for GpuContext<D> {
 
     fn virtual_memory(&self) -> Option<&dyn VirtualMemory> {
         Some(self.virtual_memory.as_ref()?)
+    }
+
+    fn pinning(&self) -> Option<&dyn Pinning> {
+        Some(self.pinning.as_ref()?)
+    }
+
+    fn sharing(&self) -> Option<&dyn Sharing> {
+        self.first().on_device().driver.share_calls().map(|_| self as _)
     }
 
     fn create_stream(

@@ -2,11 +2,14 @@
 
 use std::collections::HashMap;
 use std::ffi::{CStr, c_char, c_void};
+use std::ops::Range;
 use std::sync::Arc;
 
 use urchin_abi::{ur_device_info_t, ur_kernel_cache_config_t};
 
 use super::constants::CAPTURE_MODE_RELAXED;
+use super::pinning::PinCalls;
+use super::sharing::ShareCalls;
 use super::status::{self, Status};
 use super::virtual_memory::Paging;
 use urchin_hal::Result;
@@ -293,6 +296,18 @@ pub trait Driver: Send + Sync + Sized + 'static {
 
     /// `None` if the driver lacks a function for virtual memory, or has it too early to trust.
     fn paging(&self) -> Option<&Paging>;
+
+    /// `None` if the driver lacks a function for pinning memory.
+    fn pin_calls(&self) -> Option<&PinCalls>;
+
+    /// Whether the application has pinned an end of the range, where the driver would not refuse
+    /// to pin it again.
+    fn has_foreign_pin(&self, _range: &Range<usize>) -> Result<bool> {
+        Ok(false)
+    }
+
+    /// `None` if the driver lacks a function for sharing memory between processes.
+    fn share_calls(&self) -> Option<&ShareCalls>;
 
     /// The name for an application's stream that every call takes.
     fn usable_stream(stream: Handle) -> Handle {

@@ -100,6 +100,10 @@ fn measured<D: Driver>(device: &GpuDevice<D>, query: ur_device_info_t) -> Result
             Some(paging) => paging.serves(device.driver, device.id)?.into(),
             None => 0,
         },
+        UR_DEVICE_INFO_USM_HOST_ALLOC_REGISTER_SUPPORT_EXP => {
+            device.driver.pin_calls().is_some().into()
+        }
+        UR_DEVICE_INFO_IPC_MEMORY_SUPPORT_EXP => device.driver.share_calls().is_some().into(),
         UR_DEVICE_INFO_MAX_PARAMETER_SIZE => device.architecture.max_parameter_size as u64,
         UR_DEVICE_INFO_MAX_WORK_GROUP_SIZE => number(MaxGroupSize)?,
         UR_DEVICE_INFO_MAX_NUM_SUB_GROUPS => {

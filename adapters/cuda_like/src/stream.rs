@@ -16,7 +16,7 @@ use urchin_hal::Result;
 use urchin_hal::backend::{
     Graph, Imported, Marker, Priority, Stream, StreamOptions, Work, downcast,
 };
-use urchin_hal::memory::MemoryKinds;
+use urchin_hal::memory::{MemoryKind, MemoryKinds};
 use urchin_hal::step::Step;
 use urchin_hal::transfer::RectCopy;
 
@@ -93,6 +93,19 @@ impl<D: Driver> GpuStream<D> {
         }
     }
 
+    /// # Safety
+    /// As for `issue`.
+    #[inline(never)]
+    unsafe fn copy_pageable(&self, step: Step<'_>) -> Result<()> {
+        // SAFETY: each piece names a part of the same memory.
+        let issue =
+            |step: Step<'_>| self.lowering.lower(&Work::Step(step), |it| unsafe { self.issue(it) });
+        match self.on_device.driver.pin_calls() {
+            Some(calls) => calls.pinned.in_pieces(step, issue),
+            None => issue(step),
+        }
+    }
+
     /// CUDA may refuse a pitch that it did not choose itself, which Urchin's kernel never does.
     ///
     /// # Safety
@@ -132,6 +145,16 @@ impl<D: Driver> GpuStream<D> {
             self.hint(host, |calls, location| (calls.advise)(address, size, advice, location))
         })
     }
+}
+
+#[inline(always)]
+fn is_pageable_copy(step: &Step<'_>) -> bool {
+    match step {
+        Step::NativeCopy { dst, src, .. } => [dst.kind, src.kind],
+        Step::NativeCopy2D(copy) => [copy.dst.start.kind, copy.src.start.kind],
+        _ => return false,
+    }
+    .contains(&MemoryKind::Pageable)
 }
 
 pub(super) fn create_handle<D: Driver>(
@@ -199,6 +222,8 @@ impl<D: Driver> Stream for GpuStream<D> {
                 (calls.prefetch)(address, size, to, self.handle)
             }),
             Work::Advise { address, size, advice } => self.advise(address, size, advice),
+            // SAFETY: the caller vouches for the memory.
+            Work::Step(step) if is_pageable_copy(&step) => unsafe { self.copy_pageable(step) },
             // SAFETY: the caller vouches for the memory.
             _ => self.lowering.lower(work, |command| unsafe { self.issue(command) }),
         }

@@ -1,6 +1,7 @@
 //! What is particular to AMD's runtime, and to each version of it.
 
 use std::collections::HashMap;
+use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 use std::thread;
@@ -8,6 +9,8 @@ use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 use urchin_abi::*;
+use urchin_cuda_like::pinning::PinCalls;
+use urchin_cuda_like::sharing::ShareCalls;
 use urchin_cuda_like::status::{self, Status};
 use urchin_cuda_like::virtual_memory::Paging;
 use urchin_cuda_like::{
@@ -53,6 +56,8 @@ pub struct Hip {
     api: Api,
     calls: Calls,
     paging: Option<Paging>,
+    pin_calls: Option<PinCalls>,
+    share_calls: Option<ShareCalls>,
     version: (i32, i32),
     /// Whether every device can reach the memory of every other.
     all_are_peers: bool,
@@ -67,10 +72,17 @@ impl Hip {
         // SAFETY: the declarations are checked against `hip_runtime_api.h`.
         let api = unsafe { Api::load(|name| driver::symbol(library, name)) }?;
         let calls = names::calls(&api);
+        let find = |name: &_| driver::symbol(library, name);
+        // SAFETY: as above.
+        let pin_calls = unsafe { PinningApi::load(find) }.ok().map(names::pin_calls);
+        // SAFETY: as above.
+        let share_calls = unsafe { SharingApi::load(find) }.ok().map(names::share_calls);
         let mut hip = Self {
             api,
             calls,
             paging: None,
+            pin_calls,
+            share_calls,
             version: (0, 0),
             all_are_peers: false,
             compiler: OnceLock::new(),
@@ -294,6 +306,23 @@ impl Driver for Hip {
     #[inline]
     fn paging(&self) -> Option<&Paging> {
         self.paging.as_ref()
+    }
+
+    #[inline]
+    fn pin_calls(&self) -> Option<&PinCalls> {
+        self.pin_calls.as_ref()
+    }
+
+    /// The runtime would take a second pin, and lose track of the first.
+    fn has_foreign_pin(&self, range: &Range<usize>) -> Result<bool> {
+        let is_pinned = |address| -> Result<bool> {
+            Ok(self.attributes(address)?.and_then(|it| self.kind(&it)) == Some(UsmKind::Host))
+        };
+        Ok(is_pinned(range.start)? || is_pinned(range.end - 1)?)
+    }
+
+    fn share_calls(&self) -> Option<&ShareCalls> {
+        self.share_calls.as_ref()
     }
 
     fn find(&self, address: usize) -> Result<Option<Allocation>> {

@@ -1,5 +1,7 @@
 //! HIP's names for the calls and the attributes that the shared backend uses.
 
+use urchin_cuda_like::pinning::PinCalls;
+use urchin_cuda_like::sharing::ShareCalls;
 use urchin_cuda_like::virtual_memory::Paging;
 use urchin_cuda_like::{Attribute, Calls};
 use urchin_hal::address_space::{AddressSpace, MappingLimits};
@@ -109,5 +111,24 @@ pub fn paging(api: VirtualMemoryApi, major: i32) -> Paging {
             // A fill or a 2D copy is checked against the mapping that it starts in.
             commands_cross_mappings: false,
         }),
+    }
+}
+
+pub fn pin_calls(api: PinningApi) -> PinCalls {
+    PinCalls {
+        register: api.hipHostRegister,
+        unregister: api.hipHostUnregister,
+        device_address: api.hipHostGetDevicePointer,
+        // The runtime only stores `hipHostRegisterReadOnly`.
+        read_only_flag: 0,
+        pinned: Default::default(),
+    }
+}
+
+pub fn share_calls(api: SharingApi) -> ShareCalls {
+    ShareCalls {
+        export: api.hipIpcGetMemHandle,
+        open: api.hipIpcOpenMemHandle,
+        close: api.hipIpcCloseMemHandle,
     }
 }

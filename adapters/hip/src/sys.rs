@@ -4,6 +4,7 @@
 use std::ffi::{c_char, c_void};
 
 use urchin_cuda_like::Handle;
+use urchin_cuda_like::sharing::IpcHandle;
 use urchin_cuda_like::status::Status;
 use urchin_cuda_like::virtual_memory::{AccessRight, MemoryProperties};
 use urchin_hal::{driver_constants, driver_functions, driver_structs};
@@ -141,6 +142,26 @@ driver_functions! {
         fn hiprtcGetCodeSize(program: Handle, size: *mut usize) -> Status;
         fn hiprtcGetCode(program: Handle, code: *mut c_char) -> Status;
         fn hiprtcDestroyProgram(program: *mut Handle) -> Status;
+    }
+    optional {}
+}
+
+driver_functions! {
+    pub struct PinningApi;
+    required {
+        fn hipHostRegister(hostPtr: usize, sizeBytes: usize, flags: u32) -> Status;
+        fn hipHostUnregister(hostPtr: usize) -> Status;
+        fn hipHostGetDevicePointer(devPtr: *mut usize, hstPtr: usize, flags: u32) -> Status;
+    }
+    optional {}
+}
+
+driver_functions! {
+    pub struct SharingApi;
+    required {
+        fn hipIpcGetMemHandle(handle: *mut IpcHandle, devPtr: usize) -> Status;
+        fn hipIpcOpenMemHandle(devPtr: *mut usize, handle: IpcHandle, flags: u32) -> Status;
+        fn hipIpcCloseMemHandle(devPtr: usize) -> Status;
     }
     optional {}
 }

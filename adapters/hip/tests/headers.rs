@@ -117,6 +117,26 @@ fn virtual_memory_matches_hip_6_2_and_7_1() {
     }
 }
 
+#[test]
+fn pinning_and_sharing_match_hip_6_1_and_7_1() {
+    use urchin_cuda_like::{pinning, sharing};
+    const NAMES: &str = "
+        using IpcHandle = hipIpcMemHandle_t;
+        constexpr long
+            REGISTER_PORTABLE = hipHostRegisterPortable,
+            REGISTER_MAPPED = hipHostRegisterMapped,
+            ALREADY_REGISTERED = hipErrorHostMemoryAlreadyRegistered,
+            LAZY_PEER_ACCESS = hipIpcMemLazyEnablePeerAccess;";
+    let functions = [sys::PinningApi::DECLARED, sys::SharingApi::DECLARED].concat();
+    let constants = [pinning::CONSTANTS, sharing::CONSTANTS].concat();
+    let declarations = Declarations::new(&functions, sharing::STRUCTS, &constants);
+    for package in ["hip-headers-6.1", "hip-headers-7.1"] {
+        let include = dependency(package).join("include");
+        let facts = declarations.check(&format!("{PRELUDE}\n{NAMES}"), &[&include]);
+        assert!(facts.unwrap_or_else(|errors| panic!("{package}:\n{errors}")) > 25);
+    }
+}
+
 /// No package has the headers of 5.6, 5.7, 6.0, 6.3 or 6.4, so tables hold what they were seen to
 /// agree with. `URCHIN_TEST_HIP_5_HEADERS` or `…_6_…`, a list of include folders, checks and writes
 /// one anew.

@@ -74,7 +74,7 @@ impl Context {
 
     /// Backs device memory now, so that a lack of it shows here and not in a later command. On a
     /// peer this also lets kernels follow pointers to it that are not among their arguments.
-    fn make_resident(&self, owner: &Device, address: *mut c_void, size: usize) -> Result<()> {
+    pub fn make_resident(&self, owner: &Device, address: *mut c_void, size: usize) -> Result<()> {
         for device in [owner].into_iter().chain(self.peers_of(owner)) {
             if device.raw == owner.raw || device.support_for(owner)?.access {
                 let (api, context) = (self.driver.api, self.raw());
@@ -93,13 +93,8 @@ impl backend::Context for Context {
         let AllocationRequest { kind, size, .. } = request;
         let (api, context, owner) =
             (self.driver.api, self.raw(), downcast::<Device>(request.device)?);
-        let flags = ZE_RELAXED_ALLOCATION_LIMITS_EXP_FLAG_MAX_SIZE;
-        let relaxed = ze_relaxed_allocation_limits_exp_desc_t { flags, ..Default::default() };
-        let is_past_limit = size as u64 > owner.properties.maxMemAllocSize;
-        let next = match is_past_limit && owner.has_relaxed_limits() {
-            true => (&raw const relaxed).cast(),
-            false => null(),
-        };
+        let relaxed = relaxed_limits(owner, size);
+        let next = relaxed.as_ref().map_or(null(), std::ptr::from_ref).cast();
         let host = &ze_host_mem_alloc_desc_t { pNext: next, ..Default::default() };
         let device = &ze_device_mem_alloc_desc_t { pNext: next, ..Default::default() };
         // SAFETY: the handles are live, and the descriptors have their types.
@@ -158,6 +153,14 @@ impl backend::Context for Context {
     }
 
     fn virtual_memory(&self) -> Option<&dyn backend::VirtualMemory> {
+        Some(self)
+    }
+
+    fn pinning(&self) -> Option<&dyn backend::Pinning> {
+        Some(self)
+    }
+
+    fn sharing(&self) -> Option<&dyn backend::Sharing> {
         Some(self)
     }
 
@@ -257,6 +260,16 @@ impl backend::Context for Context {
         // SAFETY: the caller vouches for the handle.
         Ok((Box::new(unsafe { Kernel::import(downcast(device)?, kernel) }?), None))
     }
+}
+
+/// What an allocation of this size needs in its descriptor's chain.
+pub fn relaxed_limits(
+    device: &Device,
+    size: usize,
+) -> Option<ze_relaxed_allocation_limits_exp_desc_t> {
+    let flags = ZE_RELAXED_ALLOCATION_LIMITS_EXP_FLAG_MAX_SIZE;
+    (size as u64 > device.properties.maxMemAllocSize && device.has_relaxed_limits())
+        .then(|| ze_relaxed_allocation_limits_exp_desc_t { flags, ..Default::default() })
 }
 
 pub fn as_lack_of_memory(error: Error, kind: UsmKind) -> Error {

@@ -34,3 +34,10 @@ pub const APPENDED_LISTS: Feature = Feature { api: 0, intel_build: 33578 };
 /// A 2D copy takes pageable memory. Until 26.01 Intel's driver maps width times height bytes of
 /// it, whatever the pitch.
 pub const PAGEABLE_2D_COPIES: Feature = Feature { api: 0, intel_build: 36711 };
+/// Host memory that the device only reads, from 26.18.
+pub const READ_ONLY_HOST_MEMORY: Feature = Feature { api: 17, intel_build: 38308 };
+/// From 26.09 Intel's driver remembers the descriptor that it fetched for an IPC handle by the
+/// exporter's number for it, even after the close. A later export with that number gets old memory.
+pub const CACHED_IPC_DESCRIPTORS: Feature = Feature { api: 0xffff, intel_build: 37435 };
+/// From 26.18 it takes a descriptor that the importer has fetched instead.
+pub const REPLACED_IPC_DESCRIPTORS: Feature = Feature { api: 0xffff, intel_build: 38308 };

@@ -82,21 +82,39 @@ impl Driver {
     /// The number of Intel's driver stays at 1.3, and only an extension tells its real version.
     pub fn version_text(&self) -> Result<String> {
         type Tell = unsafe extern "C" fn(Handle, *mut u8, *mut usize) -> u32;
-        let (api, number, name) = (self.api, self.version, c"zeIntelGetDriverVersionString");
-        let Some(translate) = self.with(VERSION_STRING, api.zelLoaderTranslateHandle) else {
+        let number = self.version;
+        if self.with(VERSION_STRING, self.api.zelLoaderTranslateHandle).is_none() {
             return Ok(format!("{}.{}.{}", number >> 24, number >> 16 & 0xff, number & 0xffff));
-        };
-        let mut own = self.raw;
+        }
+        let own = self.own_handle()?;
         // SAFETY: the driver is live, and the function has that signature. It is called past the
         // loader, so it gets the driver's own handle and room for the bytes that it counted.
         unsafe {
-            let tell = get!(api, zeDriverGetExtensionFunctionAddress(self.raw, name.as_ptr()))?;
-            let tell = std::mem::transmute::<*mut c_void, Option<Tell>>(tell);
-            let tell = tell.ok_or_else(|| driver::missing_symbol(&name.to_string_lossy()))?;
-            check(translate(ZEL_HANDLE_DRIVER, self.raw, &mut own), "zelLoaderTranslateHandle")?;
+            let tell: Tell = self.own_function(c"zeIntelGetDriverVersionString")?;
             let ask = |size, bytes| check(tell(own, bytes, size), "reading the driver's version");
             enumerate(0u8, ask).map(|bytes| text(&bytes))
         }
+    }
+
+    /// The handle that the driver's own functions take, since the loader does not see those calls.
+    pub fn own_handle(&self) -> Result<Handle> {
+        let (name, mut own) = ("zelLoaderTranslateHandle", self.raw);
+        let translate = self.api.zelLoaderTranslateHandle;
+        let translate = translate.ok_or_else(|| driver::missing_symbol(name))?;
+        // SAFETY: the driver is live, and the output is writable.
+        check(unsafe { translate(ZEL_HANDLE_DRIVER, self.raw, &mut own) }, name).map(|()| own)
+    }
+
+    /// # Safety
+    /// `F` is the type of a pointer to that function.
+    pub unsafe fn own_function<F>(&self, name: &CStr) -> Result<F> {
+        // SAFETY: the driver is live, and the caller vouches for the type.
+        let function = unsafe {
+            let address: *mut c_void =
+                get!(self.api, zeDriverGetExtensionFunctionAddress(self.raw, name.as_ptr()))?;
+            std::mem::transmute_copy::<_, Option<F>>(&address)
+        };
+        function.ok_or_else(|| driver::missing_symbol(&name.to_string_lossy()))
     }
 }
 

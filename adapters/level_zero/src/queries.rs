@@ -8,6 +8,8 @@ use crate::device::{Device, TILES};
 use crate::error::{check, is, list};
 use crate::features::VIRTUAL_MEMORY;
 use crate::free_memory::free_memory;
+use crate::pinning::registers_memory;
+use crate::sharing::shares_memory;
 use crate::sys::*;
 
 pub fn answer(device: &Device, query: ur_device_info_t) -> Result<Option<DeviceValue>> {
@@ -146,6 +148,10 @@ fn asked(device: &Device, query: ur_device_info_t) -> Result<Option<u64>> {
     let caches = || unsafe { list!(api, zeDeviceGetCacheProperties(raw), Default::default()) };
     let total = || memories().map(|all| all.iter().map(|memory| memory.totalSize).sum::<u64>());
     Ok(match query {
+        UR_DEVICE_INFO_IPC_MEMORY_SUPPORT_EXP => Some(shares_memory(device)?.into()),
+        UR_DEVICE_INFO_USM_HOST_ALLOC_REGISTER_SUPPORT_EXP => {
+            Some(registers_memory(device)?.into())
+        }
         UR_DEVICE_INFO_AVAILABLE => match device.status() {
             Err(error) if is(&error, ZE_RESULT_ERROR_DEVICE_LOST) => Some(0),
             status => Some(status.map(|()| 1)?),

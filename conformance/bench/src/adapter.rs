@@ -1,7 +1,7 @@
 //! Work done through an adapter: Urchin or any other.
 
 use std::cell::Cell;
-use std::ffi::CStr;
+use std::ffi::{CStr, c_void};
 use std::path::PathBuf;
 use std::ptr::{null, null_mut};
 use std::str::FromStr;
@@ -9,7 +9,9 @@ use std::str::FromStr;
 use anyhow::{Context as _, Result, anyhow};
 use urchin_client::abi::releases::{RELEASES, Release};
 use urchin_client::abi::*;
-use urchin_client::{Argument, Device, Error, Kind, Object, Source, Transfer, backend_name, call};
+use urchin_client::{
+    Argument, Context, Device, Error, Kind, Object, Source, Transfer, backend_name, call,
+};
 
 use crate::empty_kernel::{self, EmptyKernel};
 use crate::overlap;
@@ -91,11 +93,22 @@ pub fn prepare<'a>(space: &'a Workspace, work: &Work) -> Result<Option<Job<'a>>>
                     // SAFETY: as above, and fills that overlap write the same bytes.
                     job(move || unsafe { queue.submit(&transfer) }, move || same.finish())
                 }
+                Submission::Hinted => hinted(space, &shape, transfer)?,
                 Submission::InGraph => replay(record(space, &transfer, None, 1)?, None),
             }
         }
         Work::Allocation(size) => {
             job(move || context.allocate(device, Kind::Device, size).map(drop), finish)
+        }
+        Work::OrderedAllocation(size) => {
+            #[rustfmt::skip]
+            // SAFETY: the queue is live, the output is writable, and the memory is freed once.
+            let issue = move || unsafe {
+                let (queue, pool, mut memory) = (queue.raw(), null_mut(), null_mut());
+                call!(adapter, urEnqueueUSMDeviceAllocExp(queue, pool, size, null(), 0, null(), &mut memory, null_mut()))?;
+                call!(adapter, urEnqueueUSMFreeExp(queue, pool, memory, 0, null(), null_mut()))
+            };
+            job(issue, finish)
         }
         Work::Lookup { used, live: count } => {
             let (own, turn) = (device.context()?, Cell::new(0));
@@ -132,6 +145,31 @@ pub fn prepare<'a>(space: &'a Workspace, work: &Work) -> Result<Option<Job<'a>>>
         }
         Work::FirstFill { .. } | Work::Stencil(_) | Work::KernelSpeed(..) => return Ok(None),
     }))
+}
+
+/// Copies under a hint that lasts as long as the job.
+fn hinted<'a>(space: &'a Workspace, shape: &Shape, copy: Transfer<'static>) -> Result<Job<'a>> {
+    struct Hint<'a>(&'a Context, *mut c_void);
+    impl Drop for Hint<'_> {
+        fn drop(&mut self) {
+            // SAFETY: the context is live.
+            let _ = unsafe { call!(self.0.adapter(), urUSMReleaseExp(self.0.raw(), self.1)) };
+        }
+    }
+    let Workspace { queue, context, .. } = space;
+    let Transfer::Copy { dst, src, size } = copy else {
+        unreachable!("only linear copies are hinted at")
+    };
+    let start = if shape.dst.kind == Kind::Pageable { dst } else { src.cast_mut() }.cast();
+    // SAFETY: the context is live, and the workspace keeps the memory until the next row.
+    unsafe { call!(context.adapter(), urUSMImportExp(context.raw(), start, size)) }?;
+    let hint = Hint(context, start);
+    let issue = move || {
+        let _live = &hint;
+        // SAFETY: as above.
+        unsafe { queue.submit(&copy) }
+    };
+    Ok(job(issue, || queue.finish()))
 }
 
 /// Launches on a queue of its own.

@@ -221,6 +221,11 @@ fn gpu_copies(scale: Scale) -> Vec<Row> {
             let row = Row::new("pageable", shape);
             row.beside("pinned copy", Doer::Driver, shape.pinned()).must(Speed(0.55, Yardstick))
         }));
+        let shape = Shape::copy(to, from, scale.bus);
+        let row = Row::new("registered", Work::Transfer(shape, Submission::Hinted));
+        rows.push(
+            row.beside("pinned copy", Doer::Driver, shape.pinned()).must(Speed(0.95, Yardstick)),
+        );
     }
     rows
 }
@@ -235,6 +240,11 @@ fn gpu_commands(scale: Scale) -> Vec<Row> {
     rows.extend(
         [4 * KIB, 256 * KIB, 16 * MIB]
             .map(|size| Row::new("allocation", Work::Allocation(size)).must(Microseconds(1.0))),
+    );
+    rows.extend(
+        [4 * KIB, 16 * MIB].map(|size| {
+            Row::new("allocation", Work::OrderedAllocation(size)).must(Time(1.2, Driver))
+        }),
     );
     rows.extend(launches().map(|row| row.must(Time(1.1, Driver))));
     rows.push(Row::new("read-back", Work::ReadBack).must(Time(1.4, Driver)));

@@ -16,6 +16,8 @@ pub enum Work {
     Transfer(Shape, Submission),
     /// A device allocation of this size, and its free.
     Allocation(usize),
+    /// The same, in a queue's order.
+    OrderedAllocation(usize),
     /// Finding an allocation by its address. The `used` ones take turns, each far from the last.
     Lookup {
         used: usize,
@@ -55,6 +57,8 @@ pub enum Submission {
     InGraph,
     /// With no event, on an out-of-order queue.
     OutOfOrder,
+    /// Plain, while a hint pins its pageable side.
+    Hinted,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -179,7 +183,7 @@ impl Work {
         match self {
             Self::Transfer(shape, _) => shape.end(shape.dst) < 16 * MIB,
             Self::Allocation(_) | Self::Lookup { .. } | Self::Launch(..) | Self::Replay(_) => true,
-            Self::ReadBack => true,
+            Self::ReadBack | Self::OrderedAllocation(_) => true,
             Self::LongKernels(_) | Self::BothWays { .. } | Self::KernelSpeed(..) => false,
             Self::Recording(_) | Self::FirstFill { .. } | Self::Stencil(_) => false,
         }
@@ -235,10 +239,14 @@ impl fmt::Display for Work {
             Self::Transfer(shape, Submission::WithEvent) => write!(f, "{shape}, with an event"),
             Self::Transfer(shape, Submission::InGraph) => write!(f, "{shape}, in a graph"),
             Self::Transfer(shape, Submission::OutOfOrder) => write!(f, "{shape}, out of order"),
+            Self::Transfer(shape, Submission::Hinted) => write!(f, "{shape}, hinted"),
             Self::Lookup { used, live } => {
                 write!(f, "find each of {used} among {live} allocations")
             }
             Self::Allocation(size) => write!(f, "allocate and free {}", Size(size)),
+            Self::OrderedAllocation(size) => {
+                write!(f, "allocate and free {} on a queue", Size(size))
+            }
             Self::Launch(kernel, order) => {
                 let which = match kernel {
                     EmptyKernel::Bare => "an empty kernel",

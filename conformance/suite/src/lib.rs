@@ -10,6 +10,7 @@ mod case;
 mod cases;
 mod choice;
 mod driver;
+mod importer;
 mod kernels;
 mod report;
 mod rig;

@@ -133,6 +133,12 @@ pub fn interop_task(release: Sycl) -> PathBuf {
     without_kernels(source("interop_task"), release)
 }
 
+pub fn memory_features(release: Sycl) -> PathBuf {
+    for_release(source("memory_features"), release, "sycl")
+        .args(["-O0", "-DSYCL_DISABLE_FSYCL_SYCLHPP_WARNING", "-Wno-deprecated-declarations"])
+        .build()
+}
+
 pub fn launch(release: Sycl) -> PathBuf {
     let number: String = release.0.split('.').take(2).collect();
     for_release(source("launch"), release, "ur_loader")

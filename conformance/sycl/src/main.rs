@@ -25,6 +25,7 @@ fn main() -> ExitCode {
     for release in Sycl::ALL {
         put(copy_example(release), &format!("sycl_copy-{}", release.0));
         put(interop_task(release), &format!("interop_task-{}", release.0));
+        put(memory_features(release), &format!("memory_features-{}", release.0));
         put(launch(release), &format!("launch-{}", release.0));
     }
     ExitCode::SUCCESS

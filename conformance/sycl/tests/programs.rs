@@ -75,6 +75,29 @@ fn a_host_task_with_an_interop_handle_calls_cuda_under_every_release() {
     }
 }
 
+#[test]
+fn each_release_has_its_memory_extensions_on_the_backends_that_have_them() {
+    const FEATURES: [&str; 5] = [
+        "async_malloc",
+        "prepare_for_device_copy",
+        "virtual_mem",
+        "ipc_memory",
+        "register_host_memory",
+    ];
+    for (release, in_release) in Sycl::ALL.into_iter().zip([3, 4, 4, 5]) {
+        let program = memory_features(release);
+        let gpus = [Target::SimCuda, Target::SimHip("7.0.0"), Target::SimLevelZero];
+        for target in gpus.into_iter().chain([Target::IntelOpenCl]) {
+            let mut client = command(&program, release, target);
+            // libsycl never releases the event of an `async_malloc`.
+            client.env("URCHIN_SIM_ALLOW_LEAKS", "1");
+            let printed = client.env("URCHIN_SIM_ZE_CARD", "arc").succeeds();
+            let expected = &FEATURES[..if gpus.contains(&target) { in_release } else { 2 }];
+            assert_eq!(Vec::from_iter(printed.lines()), expected, "{release:?} on {target}");
+        }
+    }
+}
+
 fn logged(printed: &str) -> Vec<Launch> {
     printed.lines().map(|json| serde_json::from_str(json).unwrap()).collect()
 }

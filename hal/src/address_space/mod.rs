@@ -7,6 +7,8 @@
 mod records;
 mod seams;
 
+pub use seams::cut_at_seams;
+
 use std::ops::Range;
 use std::sync::Arc;
 

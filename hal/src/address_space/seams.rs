@@ -21,12 +21,12 @@ impl AddressSpace {
             let end = self.records.read().end_of_mapping(at.address);
             end.map_or(usize::MAX, |end| end - at.address)
         };
-        cut(step, &room, &mut issue)
+        cut_at_seams(step, &room, &mut issue)
     }
 }
 
 /// `room` gives the bytes from a location to the next seam.
-fn cut(
+pub fn cut_at_seams(
     step: Step<'_>,
     room: &dyn Fn(Location) -> usize,
     issue: &mut dyn FnMut(Step<'_>) -> Result<()>,
@@ -59,7 +59,7 @@ fn cut(
                 let rows = whole_rows(dst).min(whole_rows(src)).min(height - done);
                 let row = Step::NativeCopy { dst: dst.start, src: src.start, size: width };
                 match rows {
-                    0 => cut(row, room, issue),
+                    0 => cut_at_seams(row, room, issue),
                     _ => issue(Step::NativeCopy2D(RectCopy { dst, src, width, height: rows })),
                 }?;
                 done += rows.max(1);
@@ -91,7 +91,7 @@ mod tests {
             });
             Ok(())
         };
-        cut(step, &room, &mut note).unwrap();
+        cut_at_seams(step, &room, &mut note).unwrap();
         all
     }
 

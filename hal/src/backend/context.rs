@@ -80,6 +80,16 @@ pub trait Context: Any + Send + Sync {
         None
     }
 
+    /// `None` if the driver cannot pin the application's memory.
+    fn pinning(&self) -> Option<&dyn super::Pinning> {
+        None
+    }
+
+    /// `None` if the driver cannot share memory with other processes.
+    fn sharing(&self) -> Option<&dyn super::Sharing> {
+        None
+    }
+
     fn create_stream(&self, device: &dyn Device, options: StreamOptions)
     -> Result<Box<dyn Stream>>;
 

@@ -16,7 +16,9 @@ mod arguments;
 mod context;
 mod device;
 mod graph;
+mod pinning;
 mod program;
+mod sharing;
 mod stream;
 mod virtual_memory;
 
@@ -26,9 +28,11 @@ pub use arguments::{Argument, Arguments};
 pub use context::{Allocation, AllocationRequest, Context, KernelLoading, NativeBuffer, UsmKind};
 pub use device::{Device, DeviceValue, Discovery, Partition, PeerSupport, Platform, PlatformInfo};
 pub use graph::{Graph, GraphBuilder, NativeGraph, Node};
+pub use pinning::{Pin, PinUse, Pinning};
 pub use program::{
     Kernel, KernelInfo, Launch, LaunchShape, Metadata, Module, ProgramBytes, SpecConstant, Stage,
 };
+pub use sharing::{Exported, Opened, SharedName, Sharing};
 pub use stream::{DeviceQueue, Marker, Priority, Reached, Stream, StreamOptions, Work};
 use urchin_abi::{UR_RESULT_ERROR_INVALID_ARGUMENT, ur_native_handle_t};
 pub use virtual_memory::{Access, PhysicalMemory, VirtualMemory};

@@ -9,13 +9,15 @@ use parking_lot::RwLock;
 use urchin_abi::*;
 use urchin_hal::backend::{self, AllocationRequest, UsmKind};
 use urchin_hal::limits::Processor;
-use urchin_hal::{Error, Result};
+use urchin_hal::{Error, Result, bail};
 
 use super::cache::{Cache, Class, Freed};
+use super::lease::{Offer, Whereabouts};
 use super::recent::Epoch;
+use super::sharing::Export;
 use crate::core::device::Device;
 use crate::core::handle::Handle;
-use crate::schedule::Memory;
+use crate::schedule::{Memory, workers};
 
 /// GPU drivers cut small allocations, pinned ones too, out of pages of this size.
 const GPU_PAGE: usize = 2 << 20;
@@ -32,6 +34,8 @@ struct State {
     /// By the address that the driver gave. Freed blocks stay, so that they are known as freed.
     blocks: BTreeMap<usize, Entry>,
     cache: Cache,
+    /// Freed blocks whose work has ended, and that another process still has open.
+    lent: Vec<usize>,
 }
 
 struct Entry {
@@ -41,6 +45,7 @@ struct Entry {
     is_recurring: bool,
     /// The part that is in use, and by whom. `None` once it is freed.
     allocation: Option<(Range<usize>, Owner)>,
+    export: Option<Box<Export>>,
 }
 
 /// The USM pool that an allocation was asked of. The heap only keeps it alive.
@@ -90,6 +95,8 @@ pub struct Block {
     key: usize,
     pub(super) class: Class,
     pub(super) capacity: usize,
+    /// Whether another process may have it open, so that only the heap can tell when it is unused.
+    pub(super) is_exported: bool,
     /// The allocation in it, or the last one.
     pub range: Range<usize>,
 }
@@ -120,8 +127,14 @@ impl Heap {
         let request = AllocationRequest { kind, device: &*device.backend, size: capacity };
         let is_recurring = self.state.read().cache.is_recurring(placement.class(), capacity);
         let key = self.backend.allocate(request)?;
-        let entry =
-            Entry { capacity, kind, device: Arc::clone(device), is_recurring, allocation: None };
+        let entry = Entry {
+            capacity,
+            kind,
+            device: Arc::clone(device),
+            is_recurring,
+            allocation: None,
+            export: None,
+        };
         let block = self.block(key, &entry, key..key);
         self.state.write().blocks.insert(key, entry);
         Ok(block)
@@ -129,7 +142,14 @@ impl Heap {
 
     fn block(self: &Arc<Self>, key: usize, entry: &Entry, range: Range<usize>) -> Block {
         let (heap, class) = (Some(Arc::clone(self)), class(entry.kind, &entry.device));
-        Block { heap, key, class, capacity: entry.capacity, range }
+        Block {
+            heap,
+            key,
+            class,
+            capacity: entry.capacity,
+            is_exported: entry.export.is_some(),
+            range,
+        }
     }
 
     /// Refuses an address that [`Self::take_back`] would refuse.
@@ -144,9 +164,44 @@ impl Heap {
         self.epoch.advance();
         let taken = state.blocks.get_mut(&key).and_then(|entry| {
             let (range, owner) = entry.allocation.take()?;
+            entry.export.iter().for_each(|export| export.offer.withdraw());
             Some((self.block(key, entry, range), owner))
         });
         taken.ok_or_else(|| not_to_free(address, "is already freed"))
+    }
+
+    /// The start of the block of the application's device memory around `address`, and where its
+    /// export is. `make` is called for a block's first export.
+    pub(super) fn export(
+        &self,
+        address: usize,
+        make: impl FnOnce(Range<usize>, &Device) -> Result<Export>,
+    ) -> Result<(usize, Whereabouts)> {
+        let mut state = self.state.write();
+        let is_exportable = |entry: &Entry| {
+            entry.kind == UsmKind::Device
+                && matches!(&entry.allocation, Some((range, Owner::Application { .. })) if range.contains(&address))
+        };
+        let found = state.blocks.range_mut(..=address).next_back();
+        let Some((&key, entry)) = found.filter(|(_, entry)| is_exportable(entry)) else {
+            bail!(
+                UR_RESULT_ERROR_INVALID_MEM_OBJECT,
+                "{address:#x} is not device USM that was allocated in this context"
+            );
+        };
+        let export = match entry.export.take() {
+            Some(export) => export,
+            None => Box::new(make(key..key + entry.capacity, &entry.device)?),
+        };
+        Ok((key, entry.export.insert(export).offer.whereabouts))
+    }
+
+    /// Moves the blocks that other processes have closed to the cache.
+    pub(super) fn collect_lent(&self) {
+        if !self.state.read().lent.is_empty() {
+            let state = &mut *self.state.write();
+            std::mem::take(&mut state.lent).into_iter().for_each(|key| self.cache_in(state, key));
+        }
     }
 
     #[inline]
@@ -177,7 +232,7 @@ impl Heap {
 
     pub(super) fn will_have_surplus(&self) -> bool {
         let state = self.state.read();
-        state.cache.has_lingering() || state.cache.has_surplus()
+        !state.lent.is_empty() || state.cache.has_lingering() || state.cache.has_surplus()
     }
 
     pub(super) fn shed(&self) {
@@ -190,8 +245,15 @@ impl Heap {
     }
 
     fn cache(&self, key: usize) {
-        let state = &mut *self.state.write();
+        self.cache_in(&mut self.state.write(), key);
+    }
+
+    fn cache_in(&self, state: &mut State, key: usize) {
         let Some(entry) = state.blocks.get_mut(&key) else { return };
+        if entry.export.as_ref().is_some_and(|export| export.offer.is_leased()) {
+            return state.lent.push(key);
+        }
+        entry.export = None;
         if entry.allocation.take().is_some() {
             self.epoch.advance();
         }
@@ -215,19 +277,35 @@ impl Heap {
             state.blocks.remove_entry(&key)
         };
         while let Some((key, entry)) = next() {
-            self.free(key, &entry);
+            entry.free(&*self.backend, key);
+        }
+    }
+}
+
+impl Entry {
+    fn free(mut self, backend: &dyn backend::Context, key: usize) {
+        self.export = None;
+        let request = AllocationRequest {
+            kind: self.kind,
+            device: &*self.device.backend,
+            size: self.capacity,
+        };
+        // SAFETY: this is how it was allocated, and it left the map once nothing used it.
+        if let Err(error) = unsafe { backend.free(key, request) } {
+            log::warn!("the driver did not free {key:#x}: {error}");
         }
     }
 
-    fn free(&self, key: usize, entry: &Entry) {
-        let request = AllocationRequest {
-            kind: entry.kind,
-            device: &*entry.device.backend,
-            size: entry.capacity,
+    /// Has a thread free it once no importer is left. An exit does not wait for that thread.
+    fn free_when_closed(self, backend: Arc<dyn backend::Context>, key: usize) {
+        let wait_and_free = move || {
+            self.export.iter().for_each(|export| export.offer.wait_for_leases());
+            if !workers::is_exiting() {
+                self.free(&*backend, key);
+            }
         };
-        // SAFETY: this is how it was allocated, and it left the map once nothing used it.
-        if let Err(error) = unsafe { self.backend.free(key, request) } {
-            log::warn!("the driver did not free {key:#x}: {error}");
+        if let Err(error) = std::thread::Builder::new().spawn(wait_and_free) {
+            log::warn!("{key:#x}, which another process has open, stays taken: {error}");
         }
     }
 }
@@ -306,7 +384,11 @@ impl Drop for Heap {
     /// What the application has not freed goes with its context.
     fn drop(&mut self) {
         for (key, entry) in std::mem::take(&mut self.state.get_mut().blocks) {
-            self.free(key, &entry);
+            let offer = entry.export.as_ref().map(|export| &export.offer);
+            match offer.inspect(|offer| offer.withdraw()).is_some_and(Offer::is_leased) {
+                true => entry.free_when_closed(Arc::clone(&self.backend), key),
+                false => entry.free(&*self.backend, key),
+            }
         }
     }
 }

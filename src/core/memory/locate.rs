@@ -49,6 +49,11 @@ impl ContextMemory {
         if let Some(own) = own {
             return Ok(own);
         }
+        if let Some(pinned) = self.pin_meeting(address..address.saturating_add(1)) {
+            let (range, kind) = (pinned.range.clone(), UsmKind::Host);
+            let usm = Described { range, kind, device: None, pool: None };
+            return Ok(pinned.is_registration().then_some(usm));
+        }
         Ok(self.backend.find(address)?.map(|found| Described {
             range: found.base..found.base + found.size,
             kind: found.kind,
@@ -103,7 +108,7 @@ impl ContextMemory {
                 view.remember(bounds.clone(), kind);
                 (bounds, kind)
             }
-            Ok(None) => self.locate_foreign(device, address, follows_device_memory)?,
+            Ok(None) => self.locate_foreign(device, address, size, follows_device_memory)?,
             Err(()) => bail!(
                 UR_RESULT_ERROR_INVALID_MEM_OBJECT,
                 "the {role} at {address:#x} has been freed"
@@ -119,8 +124,16 @@ impl ContextMemory {
         &self,
         device: &Device,
         address: usize,
+        size: usize,
         follows_device_memory: bool,
     ) -> Result<(Range<usize>, MemoryKind)> {
+        if let Some(pinned) = self.pin_meeting(address..address.saturating_add(1)) {
+            // A hint sets no bounds: it may cover a part of an array.
+            return Ok(match pinned.is_registration() || size <= pinned.range.end - address {
+                true => (pinned.range.clone(), MemoryKind::Host),
+                false => (0..END_OF_USER_MEMORY, MemoryKind::Pageable),
+            });
+        }
         Ok(match self.backend.find(address)? {
             Some(found) => (found.base..found.base + found.size, self.kind_of(&found, device)),
             // A GPU's addresses do not border on `malloc`'s: this is one past an allocation's end.

@@ -2,10 +2,13 @@
 
 mod cache;
 mod heap;
+mod lease;
 mod locate;
 mod ordered;
+mod pins;
 mod pool;
 mod recent;
+mod sharing;
 
 use std::sync::Arc;
 
@@ -25,6 +28,7 @@ use crate::schedule::{self, Memory, Reaper, Reclaim};
 /// Fields drop in order: what was made from the driver's context goes before it.
 pub struct ContextMemory {
     pub reaper: Arc<Reaper>,
+    shared: sharing::Shared,
     device_pools: Mutex<Vec<DevicePools>>,
     holdings: Arc<Holdings>,
     heap: Arc<Heap>,
@@ -39,9 +43,17 @@ impl ContextMemory {
         let hardware = devices.iter().map(|device| device.hardware()).collect();
         let holdings = Holdings::new(Arc::clone(&heap));
         let reaper = Reaper::new(hardware, Arc::clone(&holdings) as _);
-        let (device_pools, executors) = Default::default();
-        let memory =
-            Arc::new(Self { reaper, device_pools, holdings, heap, executors, backend, devices });
+        let (shared, device_pools, executors) = Default::default();
+        let memory = Arc::new(Self {
+            reaper,
+            shared,
+            device_pools,
+            holdings,
+            heap,
+            executors,
+            backend,
+            devices,
+        });
         schedule::register(Arc::<Self>::downgrade(&memory));
         memory
     }
@@ -115,6 +127,7 @@ impl Reclaim for ContextMemory {
 
 impl Drop for ContextMemory {
     fn drop(&mut self) {
+        self.release_pins();
         self.empty_pools();
         self.reaper.close();
     }

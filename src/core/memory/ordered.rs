@@ -48,6 +48,7 @@ impl Holdings {
 
 impl Surplus for Holdings {
     fn collect(&self) {
+        self.heap.collect_lent();
         self.collect_pools(None);
     }
 
@@ -148,6 +149,10 @@ impl ContextMemory {
         let position = take_place()?;
         let (block, owner) = self.heap.take_back(address)?;
         match counting_pool(&owner) {
+            Some(pool) if block.is_exported => {
+                pool.note_gone(block.range.len(), block.capacity);
+                self.release_after(block, position);
+            }
             Some(pool) => {
                 pool.keep(block, position);
                 self.reaper.watch();

@@ -63,6 +63,7 @@ urchin_hal::driver_constants! {
     ZE_STRUCTURE_TYPE_EVENT_DESC: u32 = 0x11;
     ZE_STRUCTURE_TYPE_FENCE_DESC: u32 = 0x12;
     ZE_STRUCTURE_TYPE_RELAXED_ALLOCATION_LIMITS_EXP_DESC: u32 = 0x2_0001;
+    ZE_STRUCTURE_TYPE_EXTERNAL_MEMMAP_SYSMEM_EXT_DESC: u32 = 0x2_0037;
     ZE_STRUCTURE_TYPE_DEVICE_MEM_ALLOC_DESC: u32 = 0x15;
     ZE_STRUCTURE_TYPE_HOST_MEM_ALLOC_DESC: u32 = 0x16;
     ZE_STRUCTURE_TYPE_PHYSICAL_MEM_DESC: u32 = 0x20;
@@ -99,6 +100,7 @@ urchin_hal::driver_constants! {
 
     ZE_MEMORY_ACCESS_CAP_FLAG_RW: u32 = 1 << 0;
     ZE_RELAXED_ALLOCATION_LIMITS_EXP_FLAG_MAX_SIZE: u32 = 1 << 0;
+    ZE_HOST_MEM_ALLOC_FLAG_MEM_READ_ONLY: u32 = 1 << 4;
     ZE_MEMORY_ACCESS_ATTRIBUTE_READWRITE: u32 = 1;
     ZE_MEMORY_TYPE_HOST: u32 = 1;
     ZE_MEMORY_TYPE_DEVICE: u32 = 2;
@@ -149,6 +151,7 @@ extensions! {
     ZE_DEVICE_IP_VERSION_EXT_NAME = "ZE_extension_device_ip_version";
     ZE_DEVICE_USABLEMEM_SIZE_PROPERTIES_EXT_NAME = "ZE_extension_device_usablemem_size_properties";
     ZE_EU_COUNT_EXT_NAME = "ZE_extension_eu_count";
+    ZE_EXTERNAL_MEMORY_MAPPING_EXT_NAME = "ZE_extension_external_memmap_sysmem";
     ZE_GLOBAL_OFFSET_EXP_NAME = "ZE_experimental_global_offset";
     ZE_IMMEDIATE_COMMAND_LIST_APPEND_EXP_NAME = "ZE_experimental_immediate_command_list_append";
     ZE_MODULE_PROGRAM_EXP_NAME = "ZE_experimental_module_program";

@@ -81,6 +81,14 @@ urchin_hal::driver_functions! {
         fn zeMemGetAddressRange(
             context: Handle, ptr: *const c_void, base: *mut *mut c_void, size: *mut usize,
         ) -> u32;
+        fn zeMemGetIpcHandle(
+            context: Handle, ptr: *const c_void, ipc_handle: *mut ze_ipc_mem_handle_t,
+        ) -> u32;
+        fn zeMemOpenIpcHandle(
+            context: Handle, device: Handle, handle: ze_ipc_mem_handle_t, flags: u32,
+            pptr: *mut *mut c_void,
+        ) -> u32;
+        fn zeMemCloseIpcHandle(context: Handle, ptr: *const c_void) -> u32;
         fn zeVirtualMemQueryPageSize(
             context: Handle, device: Handle, size: usize, pagesize: *mut usize,
         ) -> u32;

@@ -72,6 +72,10 @@ urchin_hal::driver_structs! {
     struct ze_relaxed_allocation_limits_exp_desc_t { stype: u32, pNext: *const c_void, flags: u32 }
     struct ze_device_mem_alloc_desc_t { stype: u32, pNext: *const c_void, flags: u32, ordinal: u32 }
     struct ze_host_mem_alloc_desc_t { stype: u32, pNext: *const c_void, flags: u32 }
+    struct ze_external_memmap_sysmem_ext_desc_t {
+        stype: u32, pNext: *const c_void, pSystemMemory: *mut c_void, size: u64,
+    }
+    struct ze_ipc_mem_handle_t { data: [u8; 64] }
     struct ze_physical_mem_desc_t { stype: u32, pNext: *const c_void, flags: u32, size: usize }
     struct ze_memory_allocation_properties_t {
         stype: u32, pNext: *mut c_void, r#type: u32, id: u64, pageSize: u64,
@@ -148,6 +152,7 @@ structure_types! {
     ze_relaxed_allocation_limits_exp_desc_t: ZE_STRUCTURE_TYPE_RELAXED_ALLOCATION_LIMITS_EXP_DESC;
     ze_device_mem_alloc_desc_t: ZE_STRUCTURE_TYPE_DEVICE_MEM_ALLOC_DESC;
     ze_host_mem_alloc_desc_t: ZE_STRUCTURE_TYPE_HOST_MEM_ALLOC_DESC;
+    ze_external_memmap_sysmem_ext_desc_t: ZE_STRUCTURE_TYPE_EXTERNAL_MEMMAP_SYSMEM_EXT_DESC;
     ze_physical_mem_desc_t: ZE_STRUCTURE_TYPE_PHYSICAL_MEM_DESC;
     ze_memory_allocation_properties_t: ZE_STRUCTURE_TYPE_MEMORY_ALLOCATION_PROPERTIES;
     ze_module_desc_t: ZE_STRUCTURE_TYPE_MODULE_DESC;

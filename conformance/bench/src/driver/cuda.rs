@@ -181,6 +181,22 @@ impl Driver for Cuda {
                     }
                 })
             }
+            (&Work::OrderedAllocation(size), _) => {
+                // A driver that has no pools lacks these.
+                // SAFETY: only the address is taken.
+                if unsafe { library.get::<usize>(b"cuMemAllocAsync") }.is_err() {
+                    return Ok(None);
+                }
+                let allocate = function!(library, cuMemAllocAsync(&mut usize, usize, usize));
+                let free = function!(library, cuMemFreeAsync(usize, usize));
+                raw!({
+                    let mut address = 0;
+                    match allocate(&mut address, size, stream) {
+                        0 => free(address, stream),
+                        failed => failed,
+                    }
+                })
+            }
             (&Work::Launch(which, _), _) => {
                 let launch = function!(library, cuLaunchKernel(
                     usize, u32, u32, u32, u32, u32, u32, u32, usize, *const &Cell<u64>, *mut usize));

@@ -75,6 +75,11 @@ entry_points! {
     Call cuMemHostAlloc = memory::allocate_host;
     Call cuMemAllocManaged = memory::allocate_managed;
     Call cuMemHostRegister_v2 = memory::register;
+    Release cuMemHostUnregister = memory::unregister;
+    Call cuMemHostGetDevicePointer_v2 = memory::device_address;
+    Call cuIpcGetMemHandle = gpu::sharing::export;
+    Call cuIpcOpenMemHandle_v2 = gpu::sharing::open;
+    Release cuIpcCloseMemHandle = gpu::sharing::close;
     Release cuMemFree_v2 = memory::free;
     Release cuMemFreeHost = memory::free_host;
     Call cuMemPrefetchAsync = memory::prefetch;

@@ -26,6 +26,7 @@ mod pointers;
 mod rect;
 mod scheduler;
 pub mod settings;
+pub mod sharing;
 mod stream;
 mod suite;
 mod table;

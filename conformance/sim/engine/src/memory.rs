@@ -14,6 +14,8 @@ pub const DIRTY_BYTE: u8 = 0xcd;
 const FREED_BYTE: u8 = 0xdd;
 /// How much is dirtied at each end, so that a huge allocation stays cheap.
 const DIRTY_SPAN: usize = 2 << 20;
+/// The owner of registered memory that a range may leave. Such a range counts as pageable.
+pub const LOOSELY_PINNED: usize = usize::MAX - 1;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
@@ -175,6 +177,14 @@ fn place(request: Request, cost: usize) -> Result<usize> {
     Ok(allocation.base)
 }
 
+/// Whether the host has the range mapped for reading, or for writing too.
+pub fn host_may_access(range: Range<usize>, writes: bool) -> bool {
+    let start = range.start & !4095;
+    let advice = if writes { libc::MADV_POPULATE_WRITE } else { libc::MADV_POPULATE_READ };
+    // SAFETY: it only faults pages in, and changes no byte.
+    unsafe { libc::madvise(start as *mut _, range.end - start, advice) == 0 }
+}
+
 /// Makes the application's own memory known. `false` if some of it already is.
 pub fn register(range: Range<usize>, device: usize, owner: usize) -> bool {
     let mut memory = MEMORY.lock();
@@ -192,6 +202,7 @@ pub fn free(base: usize) -> Result<Allocation> {
     let allocation = starting_at(base)?;
     let in_use = crate::is_in_use(&allocation);
     require!(!in_use, Error::InvalidValue, "{base:#x} is freed while work in flight uses it");
+    crate::sharing::end_export(base);
     let mut memory = MEMORY.lock();
     let block = memory.remove(base).ok_or(Error::InvalidValue)?;
     if let Some(slot) = block.slot {
@@ -226,6 +237,9 @@ pub fn locate(address: usize, size: usize) -> Result<Option<Allocation>> {
         return Ok(None);
     };
     let inside = end <= allocation.range().end;
+    if !inside && allocation.owner == LOOSELY_PINNED {
+        return Ok(None);
+    }
     require!(inside, INVALID, "{size} bytes at {address:#x} leave their {allocation:x?}");
     Ok(Some(allocation))
 }

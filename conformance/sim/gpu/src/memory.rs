@@ -52,11 +52,31 @@ pub fn free_host(address: Address) -> Result {
     free_of(&[Kind::Host], address)
 }
 
-pub fn register(address: Address, size: usize, _flags: u32) -> Result {
+/// Pages that the host cannot write need the flag for that.
+pub fn register(address: Address, size: usize, flags: u32) -> Result {
+    const READ_ONLY: u32 = 8;
     require!(address != 0 && size > 0, Error::InvalidValue, "nothing to register");
+    require!(flags < 16, Error::InvalidValue, "{flags:#x} are no registration's flags");
     let context = context::current()?;
+    capture::permit_unsafe_call()?;
+    if !memory::host_may_access(address..address + size, flags & READ_ONLY == 0) {
+        return Err(Error::InvalidValue);
+    }
     let is_new = memory::register(address..address + size, context.device, context.handle);
     if is_new { Ok(()) } else { Err(status::ALREADY_REGISTERED) }
+}
+
+pub fn unregister(address: Address) -> Result {
+    free_of(&[Kind::Registered], address)
+}
+
+pub fn device_address(on_device: Out<Address>, on_host: Address, flags: u32) -> Result {
+    require!(flags == 0, Error::InvalidValue, "the flags must be 0");
+    context::current()?;
+    match memory::find(on_host) {
+        Some(Allocation { kind: Kind::Host | Kind::Registered, .. }) => on_device.set(on_host),
+        _ => Err(Error::InvalidValue),
+    }
 }
 
 /// A hint about memory that does not migrate is an error, and harmless.

@@ -61,6 +61,12 @@ entry_points! {
     Call hipMallocManaged = gpu::memory::allocate_managed;
     Release hipFree = |address| memory::after_work(address, gpu::memory::free);
     Release hipHostFree = |address| memory::after_work(address, gpu::memory::free_host);
+    Call hipHostRegister = memory::register;
+    Release hipHostUnregister = |address| memory::after_work(address, gpu::memory::unregister);
+    Call hipHostGetDevicePointer = memory::device_address;
+    Call hipIpcGetMemHandle = gpu::sharing::export;
+    Call hipIpcOpenMemHandle = gpu::sharing::open;
+    Release hipIpcCloseMemHandle = |address| memory::after_work(address, gpu::sharing::close);
     Call hipMemGetAddressRange = memory::address_range;
     Call hipMemPrefetchAsync = order::prefetch;
     Call hipMemAdvise = gpu::memory::advise;

@@ -32,6 +32,32 @@ pub fn after_work(address: Address, free: fn(Address) -> Result) -> Result {
     free(address).and(finished)
 }
 
+/// The runtime pins for writing whatever the flags say. It takes an overlap, and then loses one
+/// of the two ranges. A later ROCm 7 refuses both the overlap and the flag.
+pub fn register(address: Address, size: usize, flags: u32) -> Result {
+    const READ_ONLY: u32 = 8;
+    if since(7, 0) && flags & READ_ONLY != 0 {
+        return Err(violation!(Error::InvalidValue, "ROCm 7 has no read-only registration"));
+    }
+    match gpu::memory::register(address, size, flags & !READ_ONLY) {
+        Err(status::ALREADY_REGISTERED) => {
+            Err(violation!(status::ALREADY_REGISTERED, "{address:#x} is registered twice"))
+        }
+        outcome => outcome,
+    }
+}
+
+/// Registered memory has the address that `hsa_amd_memory_lock_to_pool` gives, which need not be
+/// the host's.
+pub fn device_address(on_device: Out<Address>, on_host: Address, flags: u32) -> Result {
+    gpu::memory::device_address(on_device, on_host, flags)?;
+    let is_registered = memory::find(on_host).is_some_and(|it| it.kind == Kind::Registered);
+    match is_registered && settings::flag("URCHIN_SIM_PINS_ELSEWHERE") {
+        true => on_device.set(on_host ^ 1 << 46),
+        false => Ok(()),
+    }
+}
+
 /// `hipMemoryType`, which was renumbered in ROCm 6.
 fn memory_type(kind: Kind) -> u32 {
     let [host, device, managed] = if since(6, 0) { [1, 2, 3] } else { [0, 1, 4] };
@@ -52,8 +78,9 @@ fn look_up(address: Address) -> Option<(Kind, usize, Address, usize)> {
 }
 
 pub fn address_range(base: Out<Address>, size: Out<usize>, address: Address) -> Result {
-    let (.., start, bytes) = look_up(address).ok_or(status::NOT_FOUND)?;
-    base.set(start).and(size.set(bytes))
+    let (kind, _, start, bytes) = look_up(address).ok_or(status::NOT_FOUND)?;
+    // The base is that of the runtime's own allocation, which registered memory does not have.
+    base.set(if kind == Kind::Registered { 0 } else { start }).and(size.set(bytes))
 }
 
 pub fn attributes(attributes: Out<Attributes>, address: Address) -> Result {

@@ -7,7 +7,7 @@ use urchin_sim_engine::{Address, Out, Result, Table, pages, require, settings};
 
 use crate::abi::{Desc, INVALID, Properties, code};
 use crate::driver::DRIVERS;
-use crate::{device, model};
+use crate::{device, model, pinning, sharing};
 
 static CONTEXTS: Table<()> = Table::new("context");
 
@@ -31,6 +31,9 @@ impl Context {
         size: usize,
     ) -> Result<Option<Allocation>> {
         let Some(found) = memory::locate(address, size)? else { return Ok(None) };
+        if found.owner == memory::LOOSELY_PINNED {
+            return Ok(Some(found));
+        }
         if found.owner == pages::NO_CONTEXT {
             // A peer would import the mapping, and keep that after it is unmapped.
             let is_own = pages::mapping_around(address).is_some_and(|it| it.device == device);
@@ -40,8 +43,8 @@ impl Context {
         require!(found.owner == self.handle, INVALID, "{address:#x} is another context's");
         let near = match found.kind {
             Kind::Device => device::reaches(device, found.device),
-            Kind::Shared => device == found.device,
-            Kind::Host | Kind::Registered => true,
+            Kind::Shared | Kind::Registered => device == found.device,
+            Kind::Host => true,
         };
         require!(near, INVALID, "{address:#x} is on a device that this one cannot reach");
         Ok(Some(found))
@@ -67,6 +70,7 @@ pub fn destroy(context: usize) -> Result {
 }
 
 const RELAXED_LIMITS: u32 = 0x2_0001;
+const SYSTEM_MEMORY: u32 = 0x2_0037;
 
 type HostDesc = Desc<0x16, u32>;
 /// Its flags, and which of the device's memories.
@@ -102,8 +106,13 @@ pub fn allocate_host(
     alignment: usize,
     address: Out<Address>,
 ) -> Result {
-    desc.get()?.checked()?;
+    let flags = *desc.get()?.checked()?;
     let relaxed = desc.get()?.flags_of(RELAXED_LIMITS);
+    // SAFETY: that extension's fields are an address and a size.
+    let pages = unsafe { desc.get()?.extension::<[usize; 2]>(SYSTEM_MEMORY).map(|it| it.read()) };
+    if let Some(pages) = pages {
+        return address.set_with(|| pinning::register(get(context)?.handle, pages, flags));
+    }
     address.set_with(|| allocate(context, Kind::Host, size, alignment, 0, relaxed))
 }
 
@@ -116,9 +125,15 @@ pub fn allocate_device(
     address: Out<Address>,
 ) -> Result {
     desc.get()?.checked()?;
-    let index = device::find(device)?.index;
+    let device = device::find(device)?;
     let relaxed = desc.get()?.flags_of(RELAXED_LIMITS);
-    address.set_with(|| allocate(context, Kind::Device, size, alignment, index, relaxed))
+    address.set_with(|| {
+        let base = allocate(context, Kind::Device, size, alignment, device.index, relaxed)?;
+        if device.tile.is_none() && model::get().card.tiles > 1 {
+            sharing::note_spread(base);
+        }
+        Ok(base)
+    })
 }
 
 pub fn allocate_shared(
@@ -140,6 +155,7 @@ pub fn allocate_shared(
 pub fn free(context: usize, address: Address) -> Result {
     let owner = memory::starting_at(address)?.owner;
     require!(owner == get(context)?.handle, INVALID, "{address:#x} is another context's");
+    sharing::forget(address);
     memory::free(address).map(drop)
 }
 
@@ -172,7 +188,7 @@ pub fn allocation_properties(
     out.update(|out| out.set(Facts { kind, id, page_size: 64 << 10 }))?;
     match found {
         None => Ok(()),
-        Some(Allocation { kind: Kind::Host, .. }) => device.set_if_asked(0),
+        Some(Allocation { kind: Kind::Host | Kind::Registered, .. }) => device.set_if_asked(0),
         Some(found) => device.set_if_asked(device::root(found.device)),
     }
 }

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use urchin_sim_engine::{Out, Result, Table, Text, settings};
 
 use crate::abi::{Desc, INVALID, Properties, code, enumerate_plain, fixed_text};
-use crate::model;
+use crate::{model, pinning};
 
 pub static DRIVERS: Table<()> = Table::uncounted("driver");
 static HANDLE: LazyLock<usize> = LazyLock::new(|| DRIVERS.insert(()));
@@ -56,8 +56,9 @@ pub fn properties(driver: usize, out: Properties<0x1, Identity>) -> Result {
 
 pub fn function(driver: usize, name: Text, address: Out<*const ()>) -> Result {
     DRIVERS.get(driver)?;
-    if name.get()? != "zeIntelGetDriverVersionString" {
-        return Err(INVALID);
+    let name = name.get()?;
+    if name != "zeIntelGetDriverVersionString" {
+        return address.set(pinning::function(&name).ok_or(INVALID)?);
     }
     model::require_extension(model::VERSION_STRING)?;
     address.set(version_string as *const ())

@@ -14,7 +14,9 @@ mod kernel;
 mod list;
 mod model;
 mod module;
+mod pinning;
 mod queue;
+mod sharing;
 mod spirv;
 mod sysman;
 mod tables;
@@ -63,6 +65,9 @@ tables::tables! {
         3 release zeMemFree = context::free;
         4 call zeMemGetAllocProperties = context::allocation_properties;
         5 call zeMemGetAddressRange = context::address_range;
+        6 call zeMemGetIpcHandle = sharing::export;
+        7 call zeMemOpenIpcHandle = sharing::open;
+        8 release zeMemCloseIpcHandle = sharing::close;
     }
     zeGetVirtualMemProcAddrTable {
         0 call zeVirtualMemReserve = virtual_memory::reserve, since VIRTUAL_MEMORY;

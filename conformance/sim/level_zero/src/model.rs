@@ -51,6 +51,9 @@ pub const INTROSPECTION: Since = Since(9, 29138);
 pub const SYSMAN_BY_UUID: Since = Since(9, 29735);
 pub const INIT_DRIVERS: Since = Since(10, 31907);
 pub const RUNS_LISTS: Since = Since(9, 29138);
+/// With the form that 26.18 gave them.
+pub const OPAQUE_IPC_HANDLES: Since = Since(u32::MAX, 38308);
+pub const READ_ONLY_HOST_MEMORY: Since = Since(17, 38308);
 
 // Faults of Intel's driver, by the build that mended them.
 pub const MIXES_LAUNCHES: Since = Since(0, 31294);
@@ -157,6 +160,7 @@ pub const RELAXED_LIMITS: &str = "ZE_experimental_relaxed_allocation_limits";
 pub const APPEND_LISTS: &str = "ZE_experimental_immediate_command_list_append";
 pub const VERSION_STRING: &str = "ZE_intel_get_driver_version_string";
 pub const USABLE_MEMORY: &str = "ZE_extension_device_usablemem_size_properties";
+pub const MAPS_SYSTEM_MEMORY: &str = "ZE_extension_external_memmap_sysmem";
 
 /// Of a release's extensions, those that are simulated.
 pub fn extensions() -> impl Iterator<Item = &'static str> {
@@ -170,6 +174,7 @@ pub fn extensions() -> impl Iterator<Item = &'static str> {
         (Since(9, 32224), APPEND_LISTS),
         (Since(3, 35096), "ZE_extension_eu_count"),
         (Since(15, 38308), USABLE_MEMORY),
+        (Since(14, 36015), MAPS_SYSTEM_MEMORY),
     ];
     let is_listed = |(since, name): &(Since, &str)| has(*since) && !exports::is_hidden(name);
     all.into_iter().filter(is_listed).map(|(_, name)| name)

@@ -4,13 +4,13 @@
 //! as an application would that finds its queue still usable.
 
 use std::cell::{Cell, RefCell};
-use std::ptr::null_mut;
+use std::ptr::{null, null_mut};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 
 use urchin_abi::*;
 use urchin_client::{Allocation, Argument, Context, Device, Error, Kind, Launch, Queue, Result};
-use urchin_client::{GraphOptions, Transfer};
+use urchin_client::{GraphOptions, Transfer, call};
 
 use crate::kernels;
 use crate::rig::{copy, fill, noise};
@@ -71,6 +71,9 @@ impl<'a> Tour<'a> {
         self.step(|| self.buffers())?;
         self.step(|| self.graph())?;
         self.step(|| self.virtual_memory())?;
+        self.step(|| self.allocated_on_a_queue())?;
+        self.step(|| self.pinned())?;
+        self.step(|| self.exported())?;
         image.map_or(Ok(()), |image| self.step(|| self.kernels(image)))
     }
 
@@ -106,14 +109,63 @@ impl<'a> Tour<'a> {
         if !self.device.flag(UR_DEVICE_INFO_VIRTUAL_MEMORY_SUPPORT)? {
             return Ok(());
         }
-        let (range, bytes) = (self.context.reserve(self.device, 1)?, self.bytes(4));
+        let range = self.context.reserve(self.device, 1)?;
         range.back(0, 1, UR_VIRTUAL_MEM_ACCESS_FLAG_READ_WRITE)?;
-        let (mut found, dst) = ([0; 4], range.at(0));
+        self.fill_and_read(range.at(0))
+    }
+
+    #[rustfmt::skip]
+    fn allocated_on_a_queue(&self) -> Result {
+        let (adapter, queue, pool) = (self.context.adapter(), self.queues[0].raw(), null_mut());
+        let mut memory = null_mut();
+        // SAFETY: the queue is live, the output is writable, and the memory is freed once.
+        unsafe {
+            call!(adapter, urEnqueueUSMDeviceAllocExp(queue, pool, SMALL, null(), 0, null(), &mut memory, null_mut()))?;
+            let used = self.fill_and_read(memory.cast());
+            used.and(call!(adapter, urEnqueueUSMFreeExp(queue, pool, memory, 0, null(), null_mut())))
+        }
+    }
+
+    /// A page under a hint, and then registered.
+    fn pinned(&self) -> Result {
+        let (adapter, context) = (self.context.adapter(), self.context.raw());
+        let page = self.pageable.wrapping_add(self.pageable.align_offset(4096));
+        // SAFETY: the page outlives the context.
+        unsafe {
+            call!(adapter, urUSMImportExp(context, page.cast(), 4096))?;
+            self.fill_and_read(page).and(call!(adapter, urUSMReleaseExp(context, page.cast())))?;
+            if !self.device.flag(UR_DEVICE_INFO_USM_HOST_ALLOC_REGISTER_SUPPORT_EXP)? {
+                return Ok(());
+            }
+            call!(adapter, urUSMHostAllocRegisterExp(context, page.cast(), 4096, null()))?;
+            let used = self.fill_and_read(page);
+            used.and(call!(adapter, urUSMHostAllocUnregisterExp(context, page.cast())))
+        }
+    }
+
+    #[rustfmt::skip]
+    fn exported(&self) -> Result {
+        if !self.device.flag(UR_DEVICE_INFO_IPC_MEMORY_SUPPORT_EXP)? {
+            return Ok(());
+        }
+        let (adapter, context) = (self.context.adapter(), self.context.raw());
+        let memory = self.allocate(Kind::Device, SMALL)?;
+        let (mut handle, mut size, mut opened) = (null_mut(), 0, null_mut());
+        // SAFETY: the outputs are writable, and the handle's bytes last as long as the context.
+        unsafe {
+            call!(adapter, urIPCGetMemHandleExp(context, memory.start().cast(), &mut handle, &mut size))?;
+            call!(adapter, urIPCOpenMemHandleExp(context, self.device.raw(), handle, size, &mut opened))?;
+            self.fill_and_read(opened.cast()).and(call!(adapter, urIPCCloseMemHandleExp(context, opened)))
+        }
+    }
+
+    /// Leaves no work in flight on the word, whether it fails or not.
+    fn fill_and_read(&self, dst: *mut u8) -> Result {
+        let (mut found, bytes) = ([0; 4], self.bytes(4));
         let fill = Transfer::Fill { dst, pattern: &bytes, size: 4 };
         let read = Transfer::Copy { dst: found.as_mut_ptr(), src: dst, size: 4 };
         // SAFETY: the wait below outlasts both.
         let issued = [fill, read].iter().try_for_each(|it| unsafe { self.queues[0].submit(it) });
-        // Unmapping does not wait.
         issued.and(self.queues[0].finish())?;
         assert!(found == *bytes, "wrong bytes and no error");
         Ok(())

@@ -18,10 +18,12 @@ mod objects;
 mod ordered_memory;
 mod ordering;
 mod out_of_order;
+mod pinned;
 mod programs;
 mod reports;
 mod roaming;
 mod seeded;
+mod sharing;
 mod updates;
 mod usm;
 mod virtual_memory;
@@ -60,6 +62,8 @@ pub fn all_cases(seeds: Seeds) -> Vec<Case> {
         footprint::add,
         devices::add,
         virtual_memory::add,
+        pinned::add,
+        sharing::add,
     ];
     areas.into_iter().for_each(|add| add(&mut catalog));
     seeded::add(&mut catalog, seeds);

@@ -1,11 +1,13 @@
 //! Has a child process run each case, and outlives whatever happens to it.
 
+mod second_process;
 mod serve;
 mod worker;
 
 use std::process::Command;
 use std::time::{Duration, Instant};
 
+pub(crate) use second_process::SecondProcess;
 use serde::{Deserialize, Serialize};
 pub use serve::serve;
 use worker::{Request, Worker};

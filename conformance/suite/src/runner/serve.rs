@@ -2,6 +2,7 @@
 
 use std::io;
 use std::os::fd::AsFd;
+use std::sync::OnceLock;
 
 use anyhow::Context;
 
@@ -12,15 +13,18 @@ use crate::outcome::Stop;
 use crate::rig::Rig;
 use crate::{Outcome, all_cases, script};
 
+pub(super) static SETTINGS: OnceLock<Settings> = OnceLock::new();
+
 pub fn serve() -> anyhow::Result<()> {
     // SAFETY: it only asks for a signal, so that a hung worker does not outlive its runner.
     unsafe { libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGKILL) };
     let mut channel = Channel::new(io::stdin().as_fd().try_clone_to_owned()?.into());
-    let Settings { choice, seeds, .. } = channel.receive()?.context("the runner has gone")?;
-    let opened = Rig::open(&choice).and_then(|rig| Ok((rig.subject()?, rig)));
+    let settings = channel.receive()?.context("the runner has gone")?;
+    let Settings { choice, seeds, .. } = SETTINGS.get_or_init(|| settings);
+    let opened = Rig::open(choice).and_then(|rig| Ok((rig.subject()?, rig)));
     channel
         .send(&opened.as_ref().map(|(subject, _)| subject).map_err(|error| format!("{error:#}")))?;
-    let (rig, cases) = (opened?.1, all_cases(seeds));
+    let (rig, cases) = (opened?.1, all_cases(*seeds));
     // An adapter that cannot do this much at the start is not blamed for it after each case.
     let checks_health = rig.check_health().is_ok();
     while let Some(request) = channel.receive()? {
@@ -38,10 +42,12 @@ pub fn serve() -> anyhow::Result<()> {
     Ok(())
 }
 
-/// Also tells whether the case is meant to ruin the context.
+/// Also tells whether to leave out the check of health, as after a case that ruins the context.
 fn carry_out(rig: &Rig, cases: &[Case], request: &Request) -> (Outcome, bool) {
     match request {
         Request::Script(script) => (script::run(rig, script), false),
+        // A check of health would finish the work that the next errand expects in flight.
+        Request::Errand(errand) => (errand.run(rig), true),
         Request::Case(name) => match cases.iter().find(|case| case.name == *name) {
             Some(Case { body: Body::Code(code), is_destructive, .. }) => {
                 (code(rig), *is_destructive)

@@ -15,6 +15,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::Settings;
+use crate::importer::Errand;
 use crate::outcome::Stop;
 use crate::{Outcome, Script, Subject};
 
@@ -25,6 +26,7 @@ const OUTPUT_TAIL: u64 = 16 << 10;
 pub(super) enum Request {
     Case(String),
     Script(Script),
+    Errand(Errand),
 }
 
 #[derive(Serialize, Deserialize)]
@@ -81,6 +83,10 @@ impl Worker {
             Ok(Err(reason)) => Err(anyhow!(reason)),
             Err(stop) => Err(anyhow!("while the adapter was opened, {stop}")),
         }
+    }
+
+    pub fn process_id(&self) -> u32 {
+        self.child.id()
     }
 
     /// Gives the worker back if it can go on.

@@ -55,7 +55,13 @@ fn passes_with(target: Target, variables: &[(&str, &str)], more_gaps: &[&'static
         _ => [Target::SimCuda, Target::SimLevelZero].contains(&target),
     };
     gaps.extend((!has_virtual_memory).then_some("virtual/"));
-    gaps.extend((!["cuda", "hip"].contains(&target.backend())).then_some("interop/"));
+    let is_cuda_like = ["cuda", "hip"].contains(&target.backend());
+    // Intel's cards share memory if they have one tile, and its drivers register it from 25.44.
+    let has = |name| variables.iter().any(|(set, _)| *set == name);
+    let registers = is_cuda_like || target == Target::SimLevelZero && !has("URCHIN_SIM_ZE");
+    gaps.extend((!registers).then_some("pinned/registered/"));
+    gaps.extend((!is_cuda_like && !has("URCHIN_SIM_ZE_CARD")).then_some("ipc/"));
+    gaps.extend((!is_cuda_like).then_some("interop/"));
     gaps.extend((target.backend() == "opencl").then_some("running-kernel"));
     let unexpected: Vec<_> =
         missing.iter().filter(|(name, _)| !gaps.iter().any(|gap| name.contains(gap))).collect();
@@ -118,6 +124,23 @@ fn simulated_arc() {
     let mut command = conform(Target::SimLevelZero);
     let results = Results::of(command.envs(arc).arg("huge/pitch"));
     assert_eq!(results.names("passed"), ["huge/pitch", "exit"], "{:?}", results.cases());
+}
+
+/// Its handles name their exporter, and it remembers the descriptors that it fetches itself.
+#[test]
+fn the_newest_intel_driver_shares_memory() {
+    let results =
+        Results::of(conform(Target::SimLevelZero).env("URCHIN_SIM_ZE_CARD", "arc").arg("ipc/"));
+    assert_eq!(results.names("passed").len(), results.cases().len(), "{:?}", results.cases());
+}
+
+#[test]
+fn hip_that_maps_pinned_memory_elsewhere_takes_hints_and_refuses_registration() {
+    let mut command = conform(Target::SimHip("6.3.3"));
+    command.env("URCHIN_SIM_PINS_ELSEWHERE", "1").args(["pinned/hint/", "pinned/registered/usm"]);
+    let results = Results::of(command.args(["--skip", "bad-input/"]));
+    results.assert_none_failed();
+    assert_eq!(results.names("unsupported"), ["pinned/registered/usm"]);
 }
 
 /// Fills then double what is there, and 2D copies are the driver's, with the bugs of ROCm 5.7.

@@ -4,7 +4,9 @@ mod foreign;
 mod graphs;
 mod launches;
 mod objects;
+mod pinned;
 mod random;
+mod sharing;
 mod transfers;
 mod virtual_memory;
 
@@ -51,6 +53,8 @@ pub fn add(catalog: &mut Catalog, seeds: Seeds) {
         graphs::add,
         foreign::add,
         virtual_memory::add,
+        pinned::add,
+        sharing::add,
     ] {
         add(&mut list);
     }
