@@ -1,10 +1,11 @@
 //! Every driver call of a representative program fails in turn, in each way.
 
+use std::ptr::null_mut;
 use std::time::Duration;
 use std::{env, process};
 
 use urchin_abi::*;
-use urchin_client::{Api, Error, Kind};
+use urchin_client::{Api, Error, Kind, Transfer, call};
 use urchin_testkit::{Fault, Finished, Run, Simulator, Target, this_test};
 
 use crate::rig::{self, Rig, fill};
@@ -95,6 +96,58 @@ fn is_right(error: &Error, fault: Fault) -> bool {
     (codes.contains(&error.code) || error.code == UR_RESULT_ERROR_IN_EVENT_LIST_EXEC_STATUS)
         && error.message.contains(" failed")
         && !error.message.contains("a fault inside Urchin")
+}
+
+on_simulations!(any_call_of_an_importer_may_fail);
+fn any_call_of_an_importer_may_fail(target: Target) {
+    const HANDLE: &str = "URCHIN_TEST_IPC_HANDLE";
+    rig::in_child_with(target, ("URCHIN_SIM_ZE_CARD", "arc"), || {
+        let rig = Rig::new();
+        if let Ok(handle) = env::var(HANDLE) {
+            let handle = handle.split(',').map(|byte| byte.parse().unwrap());
+            return import_under_faults(&rig, &Simulator::of(target).unwrap(), handle.collect());
+        }
+        let (memory, mut data, mut size) = (rig.allocate(Kind::Device, 64), null_mut(), 0);
+        let (context, start) = (rig.context.raw(), memory.start().cast());
+        // SAFETY: the outputs are writable, and the handle's bytes last as long as the context.
+        let handle = unsafe {
+            call!(
+                rig.context.adapter(),
+                urIPCGetMemHandleExp(context, start, &mut data, &mut size)
+            )
+            .unwrap();
+            // Level Zero's importer takes a descriptor from this process. This admits its children.
+            libc::prctl(libc::PR_SET_PTRACER, libc::c_ulong::from(process::id()));
+            std::slice::from_raw_parts(data.cast::<u8>(), size)
+        };
+        let text = Vec::from_iter(handle.iter().map(u8::to_string)).join(",");
+        this_test().env(HANDLE, text).succeeds();
+        assert_eq!(rig.read(&memory), [7; 64]);
+    });
+}
+
+/// The driver's verdict at exit tells whether a failed open has left a mapping behind.
+fn import_under_faults(rig: &Rig, simulator: &Simulator, mut handle: Vec<u8>) {
+    let (adapter, context, device) = (rig.context.adapter(), rig.context.raw(), rig.device.raw());
+    let (data, size, mut memory) = (handle.as_mut_ptr().cast(), handle.len(), null_mut());
+    let refusals = (1..).map_while(|n| {
+        simulator.fail_call(n, Fault::Unknown);
+        // SAFETY: the handles are live, the handle has that size, and the output is writable.
+        unsafe { call!(adapter, urIPCOpenMemHandleExp(context, device, data, size, &mut memory)) }
+            .err()
+    });
+    let refusals = Vec::from_iter(refusals);
+    simulator.fail_call(0, Fault::Unknown);
+    assert!(
+        !refusals.is_empty() && refusals.iter().all(|it| is_right(it, Fault::Unknown)),
+        "{refusals:?}"
+    );
+    let fill = Transfer::Fill { dst: memory.cast(), pattern: &[7], size: 64 };
+    // SAFETY: the memory is open and has that size, and it is closed once.
+    unsafe {
+        rig.queue.submit(&fill).and(rig.queue.finish()).unwrap();
+        call!(adapter, urIPCCloseMemHandleExp(context, memory)).unwrap();
+    }
 }
 
 /// Runs `body` on a device that has no pages, so that every byte that Urchin keeps shows.
