@@ -182,11 +182,6 @@ impl Driver for Cuda {
                 })
             }
             (&Work::OrderedAllocation(size), _) => {
-                // A driver that has no pools lacks these.
-                // SAFETY: only the address is taken.
-                if unsafe { library.get::<usize>(b"cuMemAllocAsync") }.is_err() {
-                    return Ok(None);
-                }
                 let allocate = function!(library, cuMemAllocAsync(&mut usize, usize, usize));
                 let free = function!(library, cuMemFreeAsync(usize, usize));
                 raw!({

@@ -81,6 +81,8 @@ entry_points! {
     Call cuIpcOpenMemHandle_v2 = gpu::sharing::open;
     Release cuIpcCloseMemHandle = gpu::sharing::close;
     Release cuMemFree_v2 = memory::free;
+    Call cuMemAllocAsync = memory::allocate_on_stream;
+    Release cuMemFreeAsync = memory::free_on_stream;
     Release cuMemFreeHost = memory::free_host;
     Call cuMemPrefetchAsync = memory::prefetch;
     Call cuMemAdvise = memory::advise;

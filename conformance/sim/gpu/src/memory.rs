@@ -48,6 +48,16 @@ pub fn free(address: Address) -> Result {
     free_of(&[Kind::Device, Kind::Shared], address)
 }
 
+/// There is no pool, so each allocation on a stream is new memory.
+pub fn allocate_on_stream(address: Out<Address>, size: usize, stream: usize) -> Result {
+    stream::for_work(stream).and_then(|_| allocate(address, size, Kind::Device))
+}
+
+/// It waits for the stream's work, which the real call only follows.
+pub fn free_on_stream(address: Address, stream: usize) -> Result {
+    stream::synchronize(stream).and_then(|()| memory::free(address).map(drop))
+}
+
 pub fn free_host(address: Address) -> Result {
     free_of(&[Kind::Host], address)
 }
