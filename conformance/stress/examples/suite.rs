@@ -1,4 +1,4 @@
-//! Runs the conformance suite for `scripts/sanitize` and `scripts/soak`.
+//! Runs the conformance suite for `scripts/sanitize` and `scripts/soak`: `suite MODE [BACKEND]...`.
 
 use std::process::ExitCode;
 use std::time::Duration;
@@ -23,6 +23,10 @@ fn main() -> ExitCode {
         "worker" => return urchin_suite::serve().map(|()| ExitCode::SUCCESS).unwrap(),
         _ => panic!("the argument is sanitized or soak"),
     };
+    let backends = Vec::from_iter(env::args().skip(2));
+    let mut targets = targets.to_vec();
+    targets.retain(|target| backends.is_empty() || backends.contains(&target.backend().into()));
+    assert!(targets.len() >= backends.len(), "one of {backends:?} is no backend");
     let passes_on = |target: &&Target| {
         let mut cases = all_cases(seeds);
         cases.retain(|case| !skipped.iter().any(|prefix| case.name.starts_with(prefix)));
