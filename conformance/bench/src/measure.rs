@@ -193,6 +193,10 @@ impl Bench {
     /// Warms a job up on poisoned memory, verifies its bytes, and finds the size of its batches.
     fn start<'a>(&'a self, entry: &Entry<'a>, most: usize) -> Result<Option<Runner<'a>>> {
         let Some(mut job) = self.prepare(entry)? else { return Ok(None) };
+        // These programs warm up and check themselves. Only the kernel cache needs a run to fill it.
+        if matches!(entry.work, Work::KernelSpeed(_, argument, _) if *argument != "cached") {
+            return Ok(Some(Runner { job, batch: 1, samples: Vec::new() }));
+        }
         let shape = entry.work.shape().filter(|_| !matches!(entry.work, Work::Recording(_)));
         shape.iter().try_for_each(|shape| entry.space.poison(shape))?;
         let first = job(1)?;
