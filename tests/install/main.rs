@@ -2,6 +2,7 @@
 //!
 //! The two that take a git URL install the last commit, not the working tree.
 
+mod builds;
 mod manual;
 
 use std::collections::BTreeSet;
@@ -11,17 +12,13 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use tempfile::tempdir;
-use urchin_testkit::{Program, Run, Sycl, Target, dependency, prepend_path, root};
+use urchin_testkit::{Program, Run, Sycl, Target, dependency, root};
 
-/// A command that builds Urchin. Optimizing changes no file's name or place, and takes minutes.
-fn builder(program: impl AsRef<OsStr>) -> Command {
-    let mut command = Target::Host.command(program);
-    command.env("CARGO_TARGET_DIR", Path::new(env!("CARGO_TARGET_TMPDIR")).join("install"));
-    command.envs([("CARGO_PROFILE_RELEASE_OPT_LEVEL", "0"), ("CARGO_PROFILE_RELEASE_LTO", "off")]);
-    // Zig's path is part of every build's fingerprint, and pip would give it a new one each time.
-    command.env("PIP_NO_BUILD_ISOLATION", "0").env("PYTHONPATH", dependency("wheel"));
-    prepend_path(&mut command, "PATH", &dependency("wheel").join("bin"));
-    command
+use crate::builds::{SharedBuild, with_tools};
+
+/// A Python that has pip.
+fn installer() -> PathBuf {
+    dependency("installer").join("bin/python")
 }
 
 fn url() -> String {
@@ -46,7 +43,7 @@ fn assert_runs_the_main_job(urchin: &Path, home: &Path) {
 fn assert_pkg_config_builds_the_example(prefix: &Path) {
     let (folder, script) =
         (tempdir().unwrap(), "cc \"$0\" $(pkg-config --cflags --libs urchin) -o fill && ./fill");
-    let mut shell = Target::Host.command("sh");
+    let mut shell = with_tools("sh");
     shell.current_dir(&folder).env("PKG_CONFIG_PATH", prefix.join("lib/pkgconfig"));
     assert!(
         shell
@@ -62,12 +59,13 @@ fn a_prefix_serves_pkg_config_and_cmake_even_after_a_move() {
     let home = tempdir().unwrap();
     let (first, prefix, build) =
         (home.path().join("first"), home.path().join("prefix"), home.path().join("build"));
-    builder(root().join("scripts/install.py")).arg("--prefix").arg(&first).succeeds();
+    let installer = root().join("scripts/install.py");
+    SharedBuild::take().command(installer).arg("--prefix").arg(&first).succeeds();
     fs::rename(first, &prefix).unwrap();
     assert_runs_the_main_job(&prefix.join("bin/urchin"), home.path());
     assert_pkg_config_builds_the_example(&prefix);
 
-    let cmake = || Target::Host.command(dependency("cmake").join("bin/cmake"));
+    let cmake = || with_tools("cmake");
     cmake()
         .env("CMAKE_PREFIX_PATH", &prefix)
         .arg("-S")
@@ -89,10 +87,9 @@ fn a_prefix_serves_pkg_config_and_cmake_even_after_a_move() {
 #[test]
 fn cargo_installs_a_command_that_works_by_itself() {
     let home = tempdir().unwrap();
-    let mut cargo = builder(env!("CARGO"));
-    // In a shared folder, cargo would take what it built from the commit for the working tree's.
+    // This build puts the library inside the command, which the other tests must not get.
+    let mut cargo = SharedBuild::take().command_on_a_copy(env!("CARGO"), home.path());
     cargo
-        .env("CARGO_TARGET_DIR", home.path().join("target"))
         .current_dir(&home)
         .args(["install", "--locked", "--git", &url(), "urchin-cli", "--root", "."])
         .succeeds();
@@ -113,20 +110,20 @@ fn files(folder: &Path) -> BTreeSet<PathBuf> {
     listing.lines().map(PathBuf::from).collect()
 }
 
-/// Here pip works as it does for a user, and fetches the build tools itself.
 fn pip_installs_and_uninstalls(source: impl AsRef<OsStr>, runtime: Sycl) {
     let home = tempdir().unwrap();
     let environment = home.path().join("environment");
-    Command::new("python3").args(["-m", "venv"]).arg(&environment).succeeds();
+    Command::new("python3").args(["-m", "venv", "--without-pip"]).arg(&environment).succeeds();
     runtime.install_into(&environment);
     let example = Sycl::place(&runtime.example(), &environment);
-    let (before, pip) = (files(&environment), environment.join("bin/pip"));
-    let mut install = builder(&pip);
-    install
-        .env_remove("PIP_NO_BUILD_ISOLATION")
-        .env_remove("PYTHONPATH")
-        .env("CARGO_TARGET_DIR", home.path().join("target"));
-    install.current_dir(&home).arg("install").arg(source).succeeds();
+    let before = files(&environment);
+    let pip = |mut python: Command| {
+        python.current_dir(&home).args(["-m", "pip", "--python"]).arg(&environment);
+        python
+    };
+    let build = SharedBuild::take();
+    pip(build.command(installer())).arg("install").arg(source).succeeds();
+    drop(build);
 
     assert_runs_the_main_job(&environment.join("bin/urchin"), home.path());
     assert_pkg_config_builds_the_example(&environment);
@@ -161,7 +158,7 @@ fn pip_installs_and_uninstalls(source: impl AsRef<OsStr>, runtime: Sycl) {
         );
     }
 
-    Command::new(pip).args(["uninstall", "--yes", "urchin-ur"]).succeeds();
+    pip(Command::new(installer())).args(["uninstall", "--yes", "urchin-ur"]).succeeds();
     assert_eq!(files(&environment), before);
     assert!(!environment.join("lib/cmake/Urchin").exists());
 }
@@ -169,7 +166,8 @@ fn pip_installs_and_uninstalls(source: impl AsRef<OsStr>, runtime: Sycl) {
 #[test]
 fn pip_installs_a_manylinux_wheel_that_the_environments_runtime_finds() {
     let wheels = tempdir().unwrap();
-    builder("python3")
+    SharedBuild::take()
+        .command(installer())
         .args(["-m", "pip", "wheel", "--wheel-dir"])
         .arg(wheels.path())
         .arg(root())

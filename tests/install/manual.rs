@@ -8,7 +8,9 @@ use std::path::PathBuf;
 use std::process::Command;
 
 use tempfile::tempdir;
-use urchin_testkit::{Run, Sycl, Target, cli, dependency, prepend_path, root};
+use urchin_testkit::{Run, Sycl, Target, cli, prepend_path, root};
+
+use crate::builds::{SharedBuild, with_tools};
 
 fn pages() -> Vec<(PathBuf, String)> {
     let listing = Command::new("find").arg(root().join("docs")).args(["-name", "*.md"]).succeeds();
@@ -43,15 +45,15 @@ fn the_commands_of_every_page_run() {
             symlink(entry.path(), checkout.join(entry.file_name())).unwrap();
         }
         Sycl::LATEST.install_into(&environment);
-        let mut shell = super::builder("bash");
+        let builds = script.contains("pip ") || script.contains("scripts/");
+        let build = builds.then(SharedBuild::take);
+        let mut shell = build.as_ref().map_or_else(|| with_tools("bash"), |it| it.command("bash"));
         if script.contains("pip ") {
             Command::new("python3").args(["-m", "venv"]).arg(&environment).succeeds();
             let headers = Sycl::LATEST.prefix().join("include/.");
             Command::new("cp").arg("-rs").arg(headers).arg(environment.join("include")).succeeds();
         }
-        for folder in
-            [cli().parent().unwrap(), &dependency("cmake").join("bin"), &environment.join("bin")]
-        {
+        for folder in [cli().parent().unwrap(), &environment.join("bin")] {
             prepend_path(&mut shell, "PATH", folder);
         }
         Target::SimCuda.add_driver(&mut shell);

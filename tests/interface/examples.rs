@@ -42,6 +42,7 @@ fn a_direct_caller_learns_why_a_backend_has_no_device() {
 }
 
 #[test]
+#[ignore = "needs a package that only Debian 12 has"]
 fn the_halo_exchange_gives_one_grid_with_one_two_and_four_ranks() {
     let usr = dependency("mpich").join("usr");
     let lib = usr.join(format!("lib/{ARCH}-linux-gnu"));

@@ -68,6 +68,7 @@ fn check(declarations: &Declarations, include: &Path) {
 }
 
 #[test]
+#[ignore = "needs a package that only Debian 12 has"]
 fn declarations_match_hip_5_2() {
     let later = ["hipStreamGetDevice", "hipModuleLaunchCooperativeKernel"];
     let declarations = declarations(5).only(|name| !later.contains(&name));

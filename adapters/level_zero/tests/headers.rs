@@ -57,6 +57,7 @@ fn check(declarations: &Declarations, include: &Path) {
 }
 
 #[test]
+#[ignore = "needs a package that only Debian 12 has"]
 fn declarations_match_the_packaged_header() {
     let include = dependency("level-zero-headers").join("usr/include/level_zero");
     check(&declarations(|name| !NEWER.contains(&name)), &include);

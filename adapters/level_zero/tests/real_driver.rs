@@ -20,6 +20,7 @@ fn with_intels_libraries(program: impl AsRef<OsStr>) -> Command {
 }
 
 #[test]
+#[ignore = "needs a package that only Debian 12 has"]
 fn the_gpu_compiler_builds_urchins_kernels_with_no_warning() {
     let folder = scratch("ocloc");
     fs::write(folder.join("kernels.spv"), SPIRV).unwrap();
@@ -67,6 +68,7 @@ fn conform(filters: &[&str]) -> Vec<Value> {
 
 /// A case of bad input checks its error code first, and then that no byte has changed.
 #[test]
+#[ignore = "needs a package that only Debian 12 has"]
 fn the_suite_finds_nothing_wrong_on_the_real_driver_but_bytes_that_nothing_wrote() {
     let filters = ["bad-input/", "object/", "program/", "launch/", "usm/"];
     let cases = conform(&[&filters[..], &["--skip", "graph/"]].concat());

@@ -11,6 +11,8 @@ pub fn root() -> &'static Path {
 
 /// The prefix of a package that `scripts/deps.py` installs.
 pub fn dependency(name: &str) -> PathBuf {
+    let is_quick = env::var_os("URCHIN_TEST_NO_DOWNLOADS").is_some();
+    assert!(!is_quick, "this test needs {name}: leave it out of `scripts/test --quick`");
     let prefix = root().join(".deps").join(name).canonicalize();
     prefix.unwrap_or_else(|_| panic!(".deps/{name} is missing: run `scripts/deps.py {name}`"))
 }

@@ -25,6 +25,7 @@ fn outcomes(mistake: &str) -> [String; 6] {
 }
 
 #[test]
+#[ignore = "needs a package that only Debian 12 has"]
 fn the_default_kind_applies_an_offset_twice_before_6_1() {
     assert_eq!(outcomes("named_kind"), ["16 16"; 6]);
     assert_eq!(outcomes("default_kind"), ["32 32", "32 32", "32 32", "16 16", "16 16", "16 16"]);
@@ -32,6 +33,7 @@ fn the_default_kind_applies_an_offset_twice_before_6_1() {
 }
 
 #[test]
+#[ignore = "needs a package that only Debian 12 has"]
 fn a_broken_rule_fails_the_call_and_the_process() {
     for (mistake, status, cause) in [
         ("pageable_named_device", "1 ", "names pageable memory as the device's"),
@@ -55,39 +57,46 @@ fn a_broken_rule_fails_the_call_and_the_process() {
 }
 
 #[test]
+#[ignore = "needs a package that only Debian 12 has"]
 fn a_pitched_fill_of_pinned_memory_stops_after_a_row_but_in_6_0_and_6_1() {
     let outcomes = outcomes("pitched_fill_of_pinned");
     assert_eq!(outcomes, ["7 0 !", "7 0 !", "7 7", "7 7", "7 0 !", "7 0 !"]);
 }
 
 #[test]
+#[ignore = "needs a package that only Debian 12 has"]
 fn a_graphs_copy_in_pageable_memory_ignores_the_pitches() {
     assert_eq!(outcomes("pitched_node_in_pageable"), ["72 !"; 6], "the second row should be 8");
 }
 
 #[test]
+#[ignore = "needs a package that only Debian 12 has"]
 fn a_graphs_copy_is_lost_from_6_4_if_it_names_managed_memory_device() {
     let outcomes = outcomes("node_that_names_managed_device");
     assert_eq!(outcomes, ["77", "77", "77", "77", "77", "8 !"]);
 }
 
 #[test]
+#[ignore = "needs a package that only Debian 12 has"]
 fn a_missing_barrier_gives_wrong_bytes() {
     assert_eq!(outcomes("missing_barrier"), ["205"; 6], "the fill writes 1 over dirt");
 }
 
 #[test]
+#[ignore = "needs a package that only Debian 12 has"]
 fn an_odd_pitch_costs_a_command_for_each_row() {
     assert_eq!(outcomes("odd_pitch"), ["1000"; 6]);
     assert_eq!(outcomes("odd_pitch_from_managed"), ["1000"; 6]);
 }
 
 #[test]
+#[ignore = "needs a package that only Debian 12 has"]
 fn a_copy_within_managed_memory_and_a_prefetch_wait_for_the_stream() {
     assert_eq!(outcomes("calls_that_block"), ["1 2"; 6]);
 }
 
 #[test]
+#[ignore = "needs a package that only Debian 12 has"]
 fn each_version_has_its_own_enums_errors_and_symbols() {
     let from_6 = "1 2 3 0";
     assert_eq!(outcomes("memory_types"), ["0 1 0 1", "0 1 4 1", from_6, from_6, from_6, from_6]);
