@@ -4,7 +4,6 @@
 
 use std::ffi::OsStr;
 use std::fs;
-use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -31,11 +30,6 @@ impl SharedBuild {
         static TURN: Mutex<()> = Mutex::new(());
         let _turn = TURN.lock().unwrap_or_else(PoisonError::into_inner);
         let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("installs");
-        // `command` gives the two profiles the same settings, so they can share their results.
-        if !folder.join("dist").exists() {
-            fs::create_dir_all(folder.join("release")).unwrap();
-            symlink("release", folder.join("dist")).unwrap();
-        }
         Self { folder, _turn }
     }
 
@@ -61,14 +55,17 @@ impl SharedBuild {
         command
     }
 
-    /// The same, on a copy under `home` of a finished build.
+    /// The same, on a copy under `home` of a build that lacks only the `urchin` command.
     pub fn command_on_a_copy(&self, program: impl AsRef<OsStr>, home: &Path) -> Command {
         let mut cargo = self.command(env!("CARGO"));
-        cargo.current_dir(root()).args(["build", "--locked", "--release", "--bin", "urchin"]);
+        cargo.current_dir(root()).args(["build", "--locked", "--profile=dist", "--bin", "urchin"]);
         cargo.succeeds();
         let copy = home.join("target");
         fs::create_dir(&copy).unwrap();
-        Command::new("cp").arg("-a").arg(self.folder.join("release")).arg(&copy).succeeds();
+        Command::new("cp").arg("-a").arg(self.folder.join("dist")).arg(&copy).succeeds();
+        let mut clean = self.command(env!("CARGO"));
+        clean.current_dir(root()).env("CARGO_TARGET_DIR", &copy);
+        clean.args(["clean", "--profile=dist", "--package=urchin-cli"]).succeeds();
         let mut command = self.command(program);
         command.env("CARGO_TARGET_DIR", copy);
         command

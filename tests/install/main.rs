@@ -91,7 +91,7 @@ fn cargo_installs_a_command_that_works_by_itself() {
     let mut cargo = SharedBuild::take().command_on_a_copy(env!("CARGO"), home.path());
     cargo
         .current_dir(&home)
-        .args(["install", "--locked", "--git", &url(), "urchin-cli", "--root", "."])
+        .args(["install", "--locked", "--git", &url(), "urchin-cli", "--root=.", "--profile=dist"])
         .succeeds();
     let urchin = home.path().join("bin/urchin");
     assert_runs_the_main_job(&urchin, home.path());
