@@ -98,6 +98,38 @@ macro_rules! for_each_function {
                 phMem: *mut ur_mem_handle_t);
             urMemGetInfo(hMemory: ur_mem_handle_t, propName: ur_mem_info_t, propSize: usize,
                 pPropValue: *mut c_void, pPropSizeRet: *mut usize);
+            urMemImageCreate(hContext: ur_context_handle_t, flags: ur_mem_flags_t,
+                pImageFormat: *const ur_image_format_t, pImageDesc: *const ur_image_desc_t,
+                pHost: *mut c_void, phMem: *mut ur_mem_handle_t);
+            urMemImageCreateWithNativeHandle(hNativeMem: ur_native_handle_t,
+                hContext: ur_context_handle_t, pImageFormat: *const ur_image_format_t,
+                pImageDesc: *const ur_image_desc_t, pProperties: *const ur_mem_native_properties_t,
+                phMem: *mut ur_mem_handle_t);
+            urMemImageGetInfo(hMemory: ur_mem_handle_t, propName: ur_image_info_t, propSize: usize,
+                pPropValue: *mut c_void, pPropSizeRet: *mut usize);
+            urSamplerCreate(hContext: ur_context_handle_t, pDesc: *const ur_sampler_desc_t,
+                phSampler: *mut ur_sampler_handle_t);
+            urSamplerRetain(hSampler: ur_sampler_handle_t);
+            urSamplerRelease(hSampler: ur_sampler_handle_t);
+            urSamplerGetInfo(hSampler: ur_sampler_handle_t, propName: ur_sampler_info_t,
+                propSize: usize, pPropValue: *mut c_void, pPropSizeRet: *mut usize);
+            urSamplerGetNativeHandle(hSampler: ur_sampler_handle_t,
+                phNativeSampler: *mut ur_native_handle_t);
+            urSamplerCreateWithNativeHandle(hNativeSampler: ur_native_handle_t,
+                hContext: ur_context_handle_t, pProperties: *const ur_sampler_native_properties_t,
+                phSampler: *mut ur_sampler_handle_t);
+            urEnqueueMemImageRead(hQueue: ur_queue_handle_t, hImage: ur_mem_handle_t,
+                blockingRead: bool, origin: ur_rect_offset_t, region: ur_rect_region_t,
+                rowPitch: usize, slicePitch: usize, pDst: *mut c_void, numEventsInWaitList: u32,
+                phEventWaitList: *const ur_event_handle_t, phEvent: *mut ur_event_handle_t);
+            urEnqueueMemImageWrite(hQueue: ur_queue_handle_t, hImage: ur_mem_handle_t,
+                blockingWrite: bool, origin: ur_rect_offset_t, region: ur_rect_region_t,
+                rowPitch: usize, slicePitch: usize, pSrc: *mut c_void, numEventsInWaitList: u32,
+                phEventWaitList: *const ur_event_handle_t, phEvent: *mut ur_event_handle_t);
+            urEnqueueMemImageCopy(hQueue: ur_queue_handle_t, hImageSrc: ur_mem_handle_t,
+                hImageDst: ur_mem_handle_t, srcOrigin: ur_rect_offset_t,
+                dstOrigin: ur_rect_offset_t, region: ur_rect_region_t, numEventsInWaitList: u32,
+                phEventWaitList: *const ur_event_handle_t, phEvent: *mut ur_event_handle_t);
             urUSMHostAlloc(hContext: ur_context_handle_t, pUSMDesc: *const ur_usm_desc_t,
                 pool: ur_usm_pool_handle_t, size: usize, ppMem: *mut *mut c_void);
             urUSMDeviceAlloc(hContext: ur_context_handle_t, hDevice: ur_device_handle_t,

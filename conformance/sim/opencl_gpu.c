@@ -315,6 +315,49 @@ static cl_int event_info(cl_event event, QUERY) {
   return ANSWER(cl_int, HANG);
 }
 
+// Images and samplers.
+
+static cl_mem create_image(cl_context context, cl_mem_flags flags, const cl_image_format *format,
+                           const cl_image_desc *description, void *host, cl_int *status) {
+  CREATE(clCreateImage, context, flags, format, description, host);
+}
+
+static cl_sampler create_sampler(cl_context context, cl_bool normalized,
+                                 cl_addressing_mode addressing, cl_filter_mode filter,
+                                 cl_int *status) {
+  CREATE(clCreateSampler, context, normalized, addressing, filter);
+}
+
+static int is_image(cl_mem memory) {
+  cl_mem_object_type type = CL_MEM_OBJECT_BUFFER;
+  real.clGetMemObjectInfo(memory, CL_MEM_TYPE, sizeof type, &type, NULL);
+  return type != CL_MEM_OBJECT_BUFFER;
+}
+
+COUNTED(clRetainSampler, cl_sampler, 1)
+COUNTED(clReleaseSampler, cl_sampler, -1)
+COUNTED(clRetainMemObject, cl_mem, is_image(object))
+COUNTED(clReleaseMemObject, cl_mem, -is_image(object))
+
+#define BOX const size_t *origin, const size_t *region, size_t row, size_t slice
+
+static cl_int read_image(cl_command_queue queue, cl_mem image, cl_bool blocking, BOX, void *host,
+                         EVENTS) {
+  blocking |= !check_side(queue, host);
+  ENQUEUE(CORE, clEnqueueReadImage, queue, image, blocking, origin, region, row, slice, host);
+}
+
+static cl_int write_image(cl_command_queue queue, cl_mem image, cl_bool blocking, BOX,
+                          const void *host, EVENTS) {
+  check_side(queue, host);
+  ENQUEUE(CORE, clEnqueueWriteImage, queue, image, blocking, origin, region, row, slice, host);
+}
+
+static cl_int copy_image(cl_command_queue queue, cl_mem src, cl_mem dst, const size_t *from,
+                         const size_t *to, const size_t *region, EVENTS) {
+  ENQUEUE(CORE, clEnqueueCopyImage, queue, src, dst, from, to, region);
+}
+
 // Programs.
 
 static cl_kernel create_kernel(cl_program program, const char *name, cl_int *status) {
@@ -381,6 +424,15 @@ cl_int clInitLayerWithProperties(cl_uint count, const cl_icd_dispatch *below, cl
       .clGetEventInfo = event_info,
       .clRetainEvent = counted_clRetainEvent,
       .clReleaseEvent = counted_clReleaseEvent,
+      .clCreateImage = create_image,
+      .clCreateSampler = create_sampler,
+      .clRetainSampler = counted_clRetainSampler,
+      .clReleaseSampler = counted_clReleaseSampler,
+      .clRetainMemObject = counted_clRetainMemObject,
+      .clReleaseMemObject = counted_clReleaseMemObject,
+      .clEnqueueReadImage = read_image,
+      .clEnqueueWriteImage = write_image,
+      .clEnqueueCopyImage = copy_image,
       .clGetProgramInfo = program_info,
       .clCreateKernel = create_kernel,
       .clCloneKernel = clone_kernel,

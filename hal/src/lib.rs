@@ -10,6 +10,7 @@ pub mod clock;
 pub mod describe;
 pub mod driver;
 mod error;
+pub mod image;
 pub mod kernel_features;
 pub mod limits;
 pub mod memory;

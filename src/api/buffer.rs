@@ -6,12 +6,14 @@ use urchin_abi::*;
 use urchin_hal::{Result, ensure};
 
 use super::check::info::Info;
+use super::check::mem::Mem;
 use super::check::pointers::{known_flags, unknown};
 use super::check::rect::part;
 use crate::core::buffer::Buffer;
 use crate::core::context::Context;
 use crate::core::device::Device;
 use crate::core::handle::Handle;
+use crate::core::image::Image;
 
 const ONE_WAY: ur_mem_flags_t = UR_MEM_FLAG_READ_ONLY | UR_MEM_FLAG_WRITE_ONLY;
 const ACCESS: ur_mem_flags_t = ONE_WAY | UR_MEM_FLAG_READ_WRITE;
@@ -66,20 +68,30 @@ pub unsafe extern "C" fn urMemBufferCreate(
     })
 }
 
-/// Adds a reference to a buffer.
+/// Adds a reference to a buffer or an image.
 #[unsafe(no_mangle)]
 #[inline(never)]
 pub unsafe extern "C" fn urMemRetain(hMem: ur_mem_handle_t) -> ur_result_t {
-    // SAFETY: `hMem` is null or live.
-    entry!(urMemRetain, unsafe { Buffer::from_raw(hMem) }?.retain())
+    entry!(urMemRetain, {
+        // SAFETY: `hMem` is null or live.
+        match unsafe { Mem::from_raw(hMem) }? {
+            Mem::Buffer(buffer) => buffer.retain(),
+            Mem::Image(image) => image.retain(),
+        }
+    })
 }
 
-/// Gives up a reference to a buffer. Its memory lasts until the work in flight has ended.
+/// Gives up a reference to a buffer or an image. Its memory lasts until the work in flight has ended.
 #[unsafe(no_mangle)]
 #[inline(never)]
 pub unsafe extern "C" fn urMemRelease(hMem: ur_mem_handle_t) -> ur_result_t {
-    // SAFETY: `hMem` is null or live.
-    entry!(urMemRelease, unsafe { Buffer::from_raw(hMem) }?.release())
+    entry!(urMemRelease, {
+        // SAFETY: `hMem` is null or live.
+        match unsafe { Mem::from_raw(hMem) }? {
+            Mem::Buffer(buffer) => buffer.release(),
+            Mem::Image(image) => image.release(),
+        }
+    })
 }
 
 /// Creates a sub-buffer over part of a buffer's bytes, at any offset.
@@ -123,7 +135,7 @@ pub unsafe extern "C" fn urMemBufferPartition(
 /// Gives the driver's own handle for a buffer's bytes: a `cl_mem` on OpenCL, and else a pointer.
 ///
 /// With a null `hDevice`, it is for the device that has the latest bytes. The handle is not
-/// retained, and lasts as long as the buffer.
+/// retained, and lasts as long as the buffer. An image gives its `cl_mem`.
 #[unsafe(no_mangle)]
 #[inline(never)]
 pub unsafe extern "C" fn urMemGetNativeHandle(
@@ -133,8 +145,15 @@ pub unsafe extern "C" fn urMemGetNativeHandle(
 ) -> ur_result_t {
     entry!(urMemGetNativeHandle, {
         // SAFETY: `hMem` and `hDevice` are null or live; `phNativeMem` is null or writable.
-        let (buffer, device, place) = unsafe {
-            (Buffer::from_raw(hMem)?, Device::from_optional(hDevice)?, output!(phNativeMem)?)
+        let (memory, device, place) = unsafe {
+            (Mem::from_raw(hMem)?, Device::from_optional(hDevice)?, output!(phNativeMem)?)
+        };
+        let buffer = match memory {
+            Mem::Buffer(buffer) => buffer,
+            Mem::Image(image) => {
+                place.write(image.native.object.handle());
+                return Ok(());
+            }
         };
         buffer.context.devices[0].platform.check_native_handles()?;
         device.iter().try_for_each(|device| buffer.context.index_of(device).map(drop))?;
@@ -156,16 +175,24 @@ pub unsafe extern "C" fn urMemBufferCreateWithNativeHandle(
         // SAFETY: `hContext` is null or live; `phMem` is null or writable.
         let (context, place) = unsafe { (Context::from_raw(hContext)?, output!(phMem)?) };
         context.devices[0].platform.check_native_handles()?;
-        // SAFETY: `pProperties` is null or readable; the native handle is a live object of this
-        // kind.
-        let native =
-            unsafe { context.backend.import_buffer(imported!(nonzero hNativeMem, pProperties)) }?;
+        // SAFETY: `pProperties` is null or readable.
+        let given = unsafe { imported!(nonzero hNativeMem, pProperties) };
+        // libsycl wraps an OpenCL image through this call too.
+        if let Some(images) = context.backend.images()
+            // SAFETY: the native handle is a live memory object.
+            && let Some(image) = unsafe { images.import_image(given) }?
+        {
+            place.write(Image::new(context.share(), image).into_raw());
+            return Ok(());
+        }
+        // SAFETY: the native handle is a live buffer.
+        let native = unsafe { context.backend.import_buffer(given) }?;
         place.write(Buffer::imported(context.share(), native.into()).into_raw());
         Ok(())
     })
 }
 
-/// Answers a query about a buffer.
+/// Answers a query about a buffer or an image.
 #[unsafe(no_mangle)]
 #[inline(never)]
 pub unsafe extern "C" fn urMemGetInfo(
@@ -177,12 +204,18 @@ pub unsafe extern "C" fn urMemGetInfo(
 ) -> ur_result_t {
     entry!(urMemGetInfo, {
         // SAFETY: `hMemory` is null or live; the answer has room for `propSize` bytes.
-        let (buffer, info) =
-            unsafe { (Buffer::from_raw(hMemory)?, Info::new(propSize, pPropValue, pPropSizeRet)?) };
+        let (memory, info) =
+            unsafe { (Mem::from_raw(hMemory)?, Info::new(propSize, pPropValue, pPropSizeRet)?) };
+        let (size, context, references) = match memory {
+            Mem::Buffer(buffer) => (buffer.size(), buffer.context.raw(), buffer.reference_count()),
+            Mem::Image(image) => {
+                (image.native.size, image.lease.context.raw(), image.reference_count())
+            }
+        };
         match propName {
-            UR_MEM_INFO_SIZE => info.value(buffer.size()),
-            UR_MEM_INFO_CONTEXT => info.value(buffer.context.raw()),
-            UR_MEM_INFO_REFERENCE_COUNT => info.value(buffer.reference_count()),
+            UR_MEM_INFO_SIZE => info.value(size),
+            UR_MEM_INFO_CONTEXT => info.value(context),
+            UR_MEM_INFO_REFERENCE_COUNT => info.value(references),
             other => Err(unknown("buffer query", other.0)),
         }
     })

@@ -4,9 +4,10 @@ use std::ffi::c_void;
 
 use urchin_abi::*;
 
-use super::check::pointers::{handles, known_flags};
+use super::check::mem::Mem;
+use super::check::pointers::known_flags;
 use super::destination::{Destination, Enqueue};
-use crate::core::buffer::{Buffer, Use};
+use crate::core::buffer::Use;
 use crate::foreign;
 use crate::schedule::HostTask;
 
@@ -145,9 +146,16 @@ pub unsafe extern "C" fn urEnqueueNativeCommandExp(
         // SAFETY: `pProperties` is null or readable.
         let flags = unsafe { pProperties.as_ref() }.map_or(0, |given| given.flags);
         known_flags("native command", flags, UR_EXP_ENQUEUE_NATIVE_COMMAND_FLAGS_MASK)?;
-        // SAFETY: `phMemList` is null or has `numMemsInMemList` entries; each listed handle is null
-        // or live.
-        let buffers = unsafe { handles::<Buffer>(list!(phMemList, numMemsInMemList)?) }?;
+        let mut buffers = Vec::new();
+        // SAFETY: `phMemList` is null or has `numMemsInMemList` entries.
+        for &memory in unsafe { list!(phMemList, numMemsInMemList) }? {
+            // SAFETY: each listed handle is null or live.
+            match unsafe { Mem::from_raw(memory) }? {
+                Mem::Buffer(buffer) => buffers.push(buffer.share()),
+                // The driver moves an image to the device that uses it.
+                Mem::Image(_) => {}
+            }
+        }
         buffers.iter().try_for_each(|buffer| buffer.locate(to.context(), to.device()).map(drop))?;
         let uses: Vec<_> = buffers.into_iter().map(|buffer| Use::whole(buffer, true)).collect();
         to.with(UR_COMMAND_ENQUEUE_NATIVE_EXP, &uses, |queue, order| {

@@ -31,7 +31,8 @@ pub fn answer(device: &Device, query: ur_device_info_t) -> Result<Vec<u8>> {
         _ => number.min(u64::MAX >> (64 - 8 * width)).to_le_bytes().into_iter().take(width),
     };
     Ok(match (shape, value) {
-        (_, None) if query.is_optional() => {
+        // A device with no images has none of these, which is more use than no answer.
+        (_, None) if query.is_optional() && query != UR_DEVICE_INFO_MAX_READ_WRITE_IMAGE_ARGS => {
             bail!(UR_RESULT_ERROR_UNSUPPORTED_ENUMERATION, "this device has no query {}", query.0)
         }
         (Shape::Scalar(width), None) => vec![0; width],
@@ -76,8 +77,6 @@ fn own_answer(device: &Device, query: ur_device_info_t) -> Option<DeviceValue> {
         | UR_DEVICE_INFO_USM_CONTEXT_MEMCPY_SUPPORT_EXP
         | UR_DEVICE_INFO_ASYNC_USM_ALLOCATIONS_SUPPORT_EXP
         | UR_DEVICE_INFO_USM_POOL_SUPPORT => 1,
-        // Whatever the driver could do, Urchin has no entry points for these.
-        UR_DEVICE_INFO_IMAGE_SUPPORT | UR_DEVICE_INFO_MAX_READ_WRITE_IMAGE_ARGS => 0,
         _ => return None,
     }))
 }

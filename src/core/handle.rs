@@ -31,6 +31,8 @@ pub enum Tag {
     RecordedCommand,
     LoaderConfig,
     PhysicalMemory,
+    Image,
+    Sampler,
 }
 
 #[repr(C)]

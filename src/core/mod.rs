@@ -9,6 +9,7 @@ pub mod device;
 pub mod device_info;
 pub mod event;
 pub mod handle;
+pub mod image;
 pub mod memory;
 pub mod paging;
 pub mod process;

@@ -19,6 +19,7 @@ mod closing;
 mod command;
 mod commands;
 mod completion;
+mod images;
 mod lane;
 mod lanes;
 mod order;

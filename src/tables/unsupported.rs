@@ -47,12 +47,6 @@ unsupported! {
         urBindlessImagesSampledImageCreateExp urBindlessImagesSampledImageHandleDestroyExp
         urBindlessImagesUnsampledImageCreateExp urBindlessImagesUnsampledImageHandleDestroyExp
         urUSMPitchedAllocExp;
-    "images":
-        urEnqueueMemImageCopy urEnqueueMemImageRead urEnqueueMemImageWrite urMemImageCreate
-        urMemImageCreateWithNativeHandle urMemImageGetInfo;
-    "samplers":
-        urSamplerCreate urSamplerCreateWithNativeHandle urSamplerGetInfo urSamplerGetNativeHandle
-        urSamplerRelease urSamplerRetain;
     "host pipes":
         urEnqueueReadHostPipe urEnqueueWriteHostPipe;
     "capture of a queue into a graph":

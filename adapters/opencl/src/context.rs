@@ -95,7 +95,7 @@ impl Context {
     ///
     /// # Safety
     /// The handle is a live object of this kind.
-    unsafe fn import<T: Counted, R>(
+    pub unsafe fn import<T: Counted, R>(
         &self,
         imported: Imported,
         owner: u32,
@@ -195,6 +195,10 @@ impl backend::Context for Context {
             kind,
             device: (device != 0 && kind != UsmKind::Host).then_some(device),
         }))
+    }
+
+    fn images(&self) -> Option<&dyn backend::Images> {
+        Some(self)
     }
 
     fn create_stream(

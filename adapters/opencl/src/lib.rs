@@ -7,6 +7,7 @@ mod context;
 mod device;
 mod error;
 mod graph;
+mod image;
 mod info;
 mod kernel;
 mod marker;

@@ -54,6 +54,7 @@ counted! {
     cl_command_queue: clRetainCommandQueue, clReleaseCommandQueue, clGetCommandQueueInfo;
     cl_event: clRetainEvent, clReleaseEvent, clGetEventInfo;
     cl_mem: clRetainMemObject, clReleaseMemObject, clGetMemObjectInfo;
+    cl_sampler: clRetainSampler, clReleaseSampler, clGetSamplerInfo;
     cl_program: clRetainProgram, clReleaseProgram, clGetProgramInfo;
     cl_kernel: clRetainKernel, clReleaseKernel, clGetKernelInfo;
 }

@@ -7,6 +7,7 @@ use parking_lot::Mutex;
 use urchin_abi::ur_native_handle_t;
 use urchin_hal::Result;
 use urchin_hal::backend::{self, Graph, Marker, Work};
+use urchin_hal::image::ImageCopy;
 use urchin_hal::limits::Processor;
 use urchin_transfer::relay::{Relay, peer_copy};
 
@@ -45,6 +46,11 @@ impl backend::Stream for Relayed {
     unsafe fn launch_graph(&self, graph: &dyn Graph) -> Result<()> {
         // SAFETY: the caller's promise is the same.
         unsafe { self.stream.launch_graph(graph) }
+    }
+
+    unsafe fn copy_image(&self, copy: &ImageCopy) -> Result<()> {
+        // SAFETY: the caller's promise is the same.
+        unsafe { self.stream.copy_image(copy) }
     }
 
     fn expect_marker(&self, is_expected: bool) {

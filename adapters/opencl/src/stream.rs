@@ -9,6 +9,7 @@ use std::time::{Duration, Instant};
 use parking_lot::Mutex;
 use urchin_abi::ur_native_handle_t;
 use urchin_hal::backend::{self, Launch, Priority, StreamOptions, Work, downcast};
+use urchin_hal::image::ImageCopy;
 use urchin_hal::{Result, clock};
 
 use crate::context::Context;
@@ -256,6 +257,11 @@ impl backend::Stream for Stream {
     unsafe fn launch_graph(&self, graph: &dyn backend::Graph) -> Result<()> {
         // SAFETY: the caller vouches for the memory.
         unsafe { downcast::<Graph>(graph)?.run() }
+    }
+
+    unsafe fn copy_image(&self, copy: &ImageCopy) -> Result<()> {
+        // SAFETY: the caller's promise is the same.
+        self.issue_work(|_, slot| unsafe { crate::image::enqueue_copy(self.queue.api, slot, copy) })
     }
 
     fn expect_marker(&self, is_expected: bool) {

@@ -25,6 +25,7 @@ handles!(
     cl_command_queue,
     cl_event,
     cl_mem,
+    cl_sampler,
     cl_program,
     cl_kernel
 );
@@ -115,6 +116,41 @@ urchin_hal::driver_functions! {
         ) -> i32;
         fn clRetainMemObject(buffer: cl_mem) -> i32;
         fn clReleaseMemObject(buffer: cl_mem) -> i32;
+
+        fn clGetSupportedImageFormats(
+            context: cl_context, flags: u64, kind: u32, capacity: u32,
+            formats: *mut cl_image_format, count: *mut u32,
+        ) -> i32;
+        fn clCreateImage(
+            context: cl_context, flags: u64, format: *const cl_image_format,
+            description: *const cl_image_desc, host: *mut c_void, status: *mut i32,
+        ) -> cl_mem;
+        fn clGetImageInfo(
+            image: cl_mem, name: u32, size: usize, value: *mut c_void, needed: *mut usize,
+        ) -> i32;
+        fn clEnqueueReadImage(
+            queue: cl_command_queue, image: cl_mem, blocking: u32, origin: *const usize,
+            region: *const usize, row_pitch: usize, slice_pitch: usize, host: *mut c_void,
+            count: u32, waits: *const cl_event, event: *mut cl_event,
+        ) -> i32;
+        fn clEnqueueWriteImage(
+            queue: cl_command_queue, image: cl_mem, blocking: u32, origin: *const usize,
+            region: *const usize, row_pitch: usize, slice_pitch: usize, host: *const c_void,
+            count: u32, waits: *const cl_event, event: *mut cl_event,
+        ) -> i32;
+        fn clEnqueueCopyImage(
+            queue: cl_command_queue, src: cl_mem, dst: cl_mem, src_origin: *const usize,
+            dst_origin: *const usize, region: *const usize, count: u32, waits: *const cl_event,
+            event: *mut cl_event,
+        ) -> i32;
+        fn clCreateSampler(
+            context: cl_context, normalized: u32, addressing: u32, filter: u32, status: *mut i32,
+        ) -> cl_sampler;
+        fn clGetSamplerInfo(
+            sampler: cl_sampler, name: u32, size: usize, value: *mut c_void, needed: *mut usize,
+        ) -> i32;
+        fn clRetainSampler(sampler: cl_sampler) -> i32;
+        fn clReleaseSampler(sampler: cl_sampler) -> i32;
 
         fn clCreateProgramWithSource(
             context: cl_context, count: u32, texts: *const *const c_char, lengths: *const usize,

@@ -68,6 +68,7 @@ handles! {
     ur_queue_handle_t: urQueueGetInfo(ur_queue_info_t), urQueueRetain, urQueueRelease;
     ur_event_handle_t: urEventGetInfo(ur_event_info_t), urEventRetain, urEventRelease;
     ur_mem_handle_t: urMemGetInfo(ur_mem_info_t), urMemRetain, urMemRelease;
+    ur_sampler_handle_t: urSamplerGetInfo(ur_sampler_info_t), urSamplerRetain, urSamplerRelease;
     ur_usm_pool_handle_t: urUSMPoolGetInfo(ur_usm_pool_info_t), urUSMPoolRetain, urUSMPoolRelease;
     ur_physical_mem_handle_t: urPhysicalMemGetInfo(ur_physical_mem_info_t), urPhysicalMemRetain,
         urPhysicalMemRelease;

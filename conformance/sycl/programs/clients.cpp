@@ -13,6 +13,7 @@
 #include "cases/cuda_memory.hpp"
 #include "cases/graphs.hpp"
 #include "cases/groups.hpp"
+#include "cases/images.hpp"
 #include "cases/opencl.hpp"
 #include "cases/overlap.hpp"
 #include "cases/programs.hpp"

@@ -90,6 +90,11 @@ pub trait Context: Any + Send + Sync {
         None
     }
 
+    /// `None` if the driver has no images that a kernel takes as arguments.
+    fn images(&self) -> Option<&dyn super::Images> {
+        None
+    }
+
     fn create_stream(&self, device: &dyn Device, options: StreamOptions)
     -> Result<Box<dyn Stream>>;
 

@@ -17,6 +17,7 @@ mod context;
 mod device;
 mod graph;
 mod pinning;
+mod image;
 mod program;
 mod sharing;
 mod stream;
@@ -29,6 +30,7 @@ pub use context::{Allocation, AllocationRequest, Context, KernelLoading, NativeB
 pub use device::{Device, DeviceValue, Discovery, Partition, PeerSupport, Platform, PlatformInfo};
 pub use graph::{Graph, GraphBuilder, NativeGraph, Node};
 pub use pinning::{Pin, PinUse, Pinning};
+pub use image::{DriverObject, Images, InitialPixels, NativeImage, NativeSampler};
 pub use program::{
     Kernel, KernelInfo, Launch, LaunchShape, Metadata, Module, ProgramBytes, SpecConstant, Stage,
 };

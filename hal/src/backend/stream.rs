@@ -8,6 +8,7 @@ use std::any::Any;
 use urchin_abi::{UR_RESULT_ERROR_DEVICE_LOST, ur_native_handle_t, ur_usm_advice_flags_t};
 
 use super::{Graph, Launch, no_native_handles};
+use crate::image::ImageCopy;
 use crate::step::Step;
 use crate::{Error, Result};
 
@@ -75,6 +76,14 @@ pub trait Stream: Any + Send + Sync {
     /// The memory that it names stays allocated until it is done.
     unsafe fn launch_graph(&self, _graph: &dyn Graph) -> Result<()> {
         Err(Error::unsupported("graphs of the driver's"))
+    }
+
+    /// Issues a copy to or from an image. With a pageable side, the stream is idle and it may block.
+    ///
+    /// # Safety
+    /// The images and the memory that it names stay until it is done.
+    unsafe fn copy_image(&self, _copy: &ImageCopy) -> Result<()> {
+        Err(Error::unsupported("images"))
     }
 
     /// Says whether `record` follows the next work, for drivers whose commands bring an event.

@@ -1,14 +1,17 @@
 //! A kernel's arguments.
 
 use std::ffi::c_void;
+use std::sync::Arc;
 
 use urchin_abi::*;
 use urchin_hal::backend::Argument;
-use urchin_hal::{Error, Result, ensure};
+use urchin_hal::{Result, ensure};
 
+use super::mem::Mem;
 use super::pointers::{known_flags, unknown};
-use crate::core::buffer::{Buffer, Use};
+use crate::core::buffer::Use;
 use crate::core::handle::Handle;
+use crate::core::image::{Image, Lease, Sampler};
 use crate::core::program::{Binding, Kernel};
 
 /// Both are beyond what any driver takes, and bound the memory that a wrong number can cost.
@@ -44,10 +47,10 @@ pub unsafe fn read<'a>(
                 Binding::Plain(Argument::Pointer(given.pointer as usize))
             }
             UR_EXP_KERNEL_ARG_TYPE_MEM_OBJ => {
-                buffer(given.memObjTuple.hMem, given.memObjTuple.flags)?
+                memory(kernel, given.memObjTuple.hMem, given.memObjTuple.flags)?
             }
             UR_EXP_KERNEL_ARG_TYPE_LOCAL => local(size)?,
-            UR_EXP_KERNEL_ARG_TYPE_SAMPLER => return Err(Error::unsupported("samplers")),
+            UR_EXP_KERNEL_ARG_TYPE_SAMPLER => sampler(kernel, given.sampler)?,
             other => return Err(unknown("type of argument", other.0)),
         }
     };
@@ -78,13 +81,31 @@ pub fn local<'a>(size: usize) -> Result<Binding<'a>> {
     Ok(Binding::Plain(Argument::Local(size)))
 }
 
-/// A null buffer is a null pointer.
+/// A buffer or an image. A null one is a null pointer.
 #[inline]
-pub unsafe fn buffer<'a>(buffer: ur_mem_handle_t, access: ur_mem_flags_t) -> Result<Binding<'a>> {
+pub unsafe fn memory<'a>(
+    kernel: &Kernel,
+    memory: ur_mem_handle_t,
+    access: ur_mem_flags_t,
+) -> Result<Binding<'a>> {
     let writes = known_flags("memory", access, UR_MEM_FLAGS_MASK)? != UR_MEM_FLAG_READ_ONLY;
+    if memory.is_null() {
+        return Ok(Binding::Plain(Argument::Pointer(0)));
+    }
+    // SAFETY: the handle is live.
+    match unsafe { Mem::from_raw(memory) }? {
+        Mem::Buffer(buffer) => Ok(Binding::Buffer(Use::whole(buffer.share(), writes))),
+        Mem::Image(image) => object(kernel, &image.lease, Image::INVALID),
+    }
+}
+
+#[cold]
+unsafe fn sampler<'a>(kernel: &Kernel, sampler: ur_sampler_handle_t) -> Result<Binding<'a>> {
     // SAFETY: the handle is null or live.
-    Ok(match unsafe { Buffer::from_optional(buffer) }? {
-        Some(buffer) => Binding::Buffer(Use::whole(buffer.share(), writes)),
-        None => Binding::Plain(Argument::Pointer(0)),
-    })
+    object(kernel, &unsafe { Sampler::from_raw(sampler) }?.lease, Sampler::INVALID)
+}
+
+#[cold]
+fn object<'a>(kernel: &Kernel, lease: &Arc<Lease>, code: ur_result_t) -> Result<Binding<'a>> {
+    lease.check_context(&kernel.context, code).map(|()| Binding::Object(Arc::clone(lease)))
 }

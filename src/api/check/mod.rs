@@ -5,7 +5,9 @@
 pub mod pointers;
 
 pub mod arguments;
+pub mod image;
 pub mod info;
+pub mod mem;
 pub mod metadata;
 pub mod range;
 pub mod rect;

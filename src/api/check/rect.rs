@@ -60,8 +60,8 @@ pub struct Side {
 pub struct Placed {
     pub offset: usize,
     pub extent: usize,
-    row_pitch: usize,
-    slice_pitch: usize,
+    pub row_pitch: usize,
+    pub slice_pitch: usize,
 }
 
 fn sizes(region: ur_rect_region_t) -> [usize; 3] {

@@ -217,7 +217,7 @@ unsafe fn update_arguments(recipe: &mut LaunchRecipe, update: &Update) -> Result
         for new in list!(update.pNewMemObjArgList, update.numNewMemObjArgs)? {
             let access =
                 new.pProperties.as_ref().map_or(UR_MEM_FLAG_READ_WRITE, |given| given.memoryAccess);
-            set(new.argIndex, arguments::buffer(new.hNewMemObjArg, access)?)?;
+            set(new.argIndex, arguments::memory(&recipe.kernel, new.hNewMemObjArg, access)?)?;
         }
         for new in list!(update.pNewPointerArgList, update.numNewPointerArgs)? {
             // Unlike a launch's, this is the address of the pointer.

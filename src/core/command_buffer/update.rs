@@ -100,7 +100,7 @@ impl LaunchRecipe {
         let mut shape = self.shape;
         Ok((
             Launch::new(kernel, device, &mut shape, &self.bindings.arguments)?
-                .record(&buffer.executor)?,
+                .record(&buffer.executor, self.bindings.objects()?)?,
             uses,
         ))
     }

@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock, Weak};
 use parking_lot::Mutex;
 use urchin_abi::*;
 use urchin_hal::backend::{
-    self, Argument, Arguments, Imported, KernelInfo, LaunchShape, Metadata, Module,
+    self, Argument, Arguments, DriverObject, Imported, KernelInfo, LaunchShape, Metadata, Module,
 };
 use urchin_hal::{Error, Result};
 
@@ -15,6 +15,7 @@ use crate::core::buffer::{Buffer, Use};
 use crate::core::context::Context;
 use crate::core::device::Device;
 use crate::core::handle::{Handle, Header, handle};
+use crate::core::image::Lease;
 use crate::core::spirv_platform;
 
 #[repr(C)]
@@ -202,6 +203,8 @@ impl Drop for Kernel {
 pub enum Binding<'a> {
     Plain(Argument<'a>),
     Buffer(Use),
+    /// An image or a sampler.
+    Object(Arc<Lease>),
 }
 
 /// Arguments that are set one at a time. They keep no buffer alive: libsycl keeps its kernels
@@ -210,17 +213,34 @@ pub enum Binding<'a> {
 pub struct Bindings {
     pub arguments: Arguments,
     buffers: Vec<(usize, Weak<Buffer>, bool)>,
+    objects: Vec<(usize, Weak<Lease>)>,
 }
 
 impl Bindings {
     pub fn set(&mut self, index: usize, binding: Binding<'_>) {
         self.buffers.retain(|(bound, ..)| *bound != index);
+        self.objects.retain(|(bound, _)| *bound != index);
         match binding {
+            Binding::Object(lease) => {
+                lease.pass(&mut self.arguments, index);
+                self.objects.push((index, Arc::downgrade(&lease)));
+            }
             Binding::Plain(argument) => self.arguments.set(index, argument),
             Binding::Buffer(used) => {
                 self.buffers.push((index, Arc::downgrade(&used.buffer), used.writes()))
             }
         }
+    }
+
+    /// The images and samplers among the arguments. Fails if one has been released.
+    pub fn objects(&self) -> Result<Vec<Arc<dyn DriverObject>>> {
+        let object = |(index, lease): &(usize, Weak<Lease>)| {
+            lease.upgrade().map(|lease| Arc::clone(&lease.object)).ok_or_else(|| {
+                let message = format!("the image or sampler of argument {index} has been released");
+                Error::new(UR_RESULT_ERROR_INVALID_MEM_OBJECT, message)
+            })
+        };
+        self.objects.iter().map(object).collect()
     }
 
     /// Puts each buffer's address on `device` into the arguments, and returns the buffers.
@@ -229,6 +249,9 @@ impl Bindings {
         context: &Arc<Context>,
         device: &Arc<Device>,
     ) -> Result<Uses> {
+        if !self.objects.is_empty() {
+            self.objects()?;
+        }
         let resolve = |(index, buffer, writes): &(usize, Weak<Buffer>, bool)| {
             let buffer = buffer.upgrade().ok_or_else(|| {
                 Error::new(

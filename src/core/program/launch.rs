@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use urchin_abi::*;
-use urchin_hal::backend::{self, Arguments, LaunchShape, Work};
+use urchin_hal::backend::{self, Arguments, DriverObject, LaunchShape, Work};
 use urchin_hal::limits::Processor;
 use urchin_hal::{Result, bail};
 use urchin_transfer::executor::{Executor, Progress};
@@ -44,7 +44,11 @@ impl<'a> Launch<'a> {
     }
 
     /// Makes the driver's checks too, since the launch will be issued after its call has returned.
-    pub fn record(&self, executor: &Executor) -> Result<Arc<RecordedLaunch>> {
+    pub fn record(
+        &self,
+        executor: &Executor,
+        objects: Vec<Arc<dyn DriverObject>>,
+    ) -> Result<Arc<RecordedLaunch>> {
         self.shape.iter().try_for_each(|shape| self.kernel.backend.check(shape, self.arguments))?;
         let snapshot = self.leaves_arguments_out().then(|| self.kernel.backend.snapshot());
         let (kernel, arguments) = (Arc::clone(self.kernel), self.arguments.clone());
@@ -54,6 +58,7 @@ impl<'a> Launch<'a> {
             kernel,
             shape,
             arguments,
+            _objects: objects,
             is_synchronous: is_synchronous(executor),
         }))
     }
@@ -94,7 +99,7 @@ impl Request for Launch<'_> {
     }
 
     fn to_command(&self, _: Option<()>, executor: &Executor) -> Result<Arc<dyn Command>> {
-        Ok(self.record(executor)?)
+        Ok(self.record(executor, Vec::new())?)
     }
 }
 
@@ -104,6 +109,8 @@ pub struct RecordedLaunch {
     kernel: Arc<Variant>,
     shape: Option<LaunchShape>,
     arguments: Arguments,
+    /// The images and samplers of a launch in a command buffer. On a queue the reaper keeps them.
+    _objects: Vec<Arc<dyn DriverObject>>,
     is_synchronous: bool,
 }
 

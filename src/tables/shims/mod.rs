@@ -20,6 +20,7 @@ pub fn address(release: &Release, name: &str) -> Option<usize> {
         "urKernelSetArgValue" => v2026_1::set_value as _,
         "urKernelSetArgLocal" => v2026_1::set_local as _,
         "urKernelSetArgPointer" => v2026_1::set_pointer as _,
+        "urKernelSetArgSampler" => v2026_1::set_sampler as _,
         "urKernelSetArgMemObj" => v2026_1::set_buffer as _,
         _ => return None,
     };

@@ -92,6 +92,18 @@ pub unsafe extern "C" fn set_buffer(
     guarded!(urKernelSetArgMemObj, { unsafe { api::launch::set_argument(kernel, &argument) } })
 }
 
+pub unsafe extern "C" fn set_sampler(
+    kernel: ur_kernel_handle_t,
+    index: u32,
+    _properties: *const c_void,
+    sampler: ur_sampler_handle_t,
+) -> ur_result_t {
+    let size = size_of_val(&sampler);
+    let argument = argument(UR_EXP_KERNEL_ARG_TYPE_SAMPLER, index, size, Value { sampler });
+    // SAFETY: both handles are the caller's own.
+    guarded!(urKernelSetArgSampler, { unsafe { api::launch::set_argument(kernel, &argument) } })
+}
+
 type Value = ur_exp_kernel_arg_value_t;
 
 fn argument(

@@ -10,6 +10,7 @@ mod footprint;
 mod freed;
 mod graphs;
 mod huge;
+mod images;
 mod interop;
 mod kernel_queries;
 mod launches;
@@ -64,6 +65,7 @@ pub fn all_cases(seeds: Seeds) -> Vec<Case> {
         virtual_memory::add,
         pinned::add,
         sharing::add,
+        images::add,
     ];
     areas.into_iter().for_each(|add| add(&mut catalog));
     seeded::add(&mut catalog, seeds);

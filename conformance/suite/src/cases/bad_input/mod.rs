@@ -2,6 +2,7 @@
 
 mod foreign;
 mod graphs;
+mod images;
 mod launches;
 mod objects;
 mod pinned;
@@ -55,6 +56,7 @@ pub fn add(catalog: &mut Catalog, seeds: Seeds) {
         virtual_memory::add,
         pinned::add,
         sharing::add,
+        images::add,
     ] {
         add(&mut list);
     }

@@ -1,0 +1,102 @@
+//! The descriptions of images and samplers, and the boxes that copies name.
+
+use urchin_abi::*;
+use urchin_hal::image::{CopyEnd, ImageCopy, ImageKind, ImageShape, Pixels, Sampling};
+use urchin_hal::{Result, bail, ensure};
+
+use super::pointers::unknown;
+use super::rect::Side;
+use crate::api::destination::Destination;
+
+pub const BAD_DESCRIPTOR: ur_result_t = UR_RESULT_ERROR_INVALID_IMAGE_FORMAT_DESCRIPTOR;
+
+pub fn shape(format: &ur_image_format_t, given: &ur_image_desc_t) -> Result<ImageShape> {
+    let ur_image_desc_t { width, height, depth, arraySize: layers, .. } = *given;
+    let (kind, extent) = match given.r#type {
+        UR_MEM_TYPE_IMAGE1D => (ImageKind::Line, [width, 1, 1]),
+        UR_MEM_TYPE_IMAGE2D => (ImageKind::Plane, [width, height, 1]),
+        UR_MEM_TYPE_IMAGE3D => (ImageKind::Volume, [width, height, depth]),
+        UR_MEM_TYPE_IMAGE1D_ARRAY => (ImageKind::LineArray, [width, 1, layers]),
+        UR_MEM_TYPE_IMAGE2D_ARRAY => (ImageKind::PlaneArray, [width, height, layers]),
+        other => bail!(BAD_DESCRIPTOR, "{} is no type of image", other.0),
+    };
+    ensure!(
+        !extent.contains(&0),
+        UR_RESULT_ERROR_INVALID_IMAGE_SIZE,
+        "an image of {extent:?} pixels is empty"
+    );
+    Ok(ImageShape { kind, format: known_format(format)?, extent })
+}
+
+pub fn known_format(format: &ur_image_format_t) -> Result<ur_image_format_t> {
+    let (order, channel) = (format.channelOrder.0, format.channelType.0);
+    ensure!(
+        order <= UR_IMAGE_CHANNEL_ORDER_SRGBA.0 && channel <= UR_IMAGE_CHANNEL_TYPE_FLOAT.0,
+        BAD_DESCRIPTOR,
+        "channel order {order} with channel type {channel} is no format"
+    );
+    Ok(*format)
+}
+
+pub fn addressing(mode: ur_sampler_addressing_mode_t) -> Result<ur_sampler_addressing_mode_t> {
+    let is_known = mode.0 <= UR_SAMPLER_ADDRESSING_MODE_MIRRORED_REPEAT.0;
+    if is_known { Ok(mode) } else { Err(unknown("addressing mode", mode.0)) }
+}
+
+pub fn filter(mode: ur_sampler_filter_mode_t) -> Result<ur_sampler_filter_mode_t> {
+    let is_known = mode.0 <= UR_SAMPLER_FILTER_MODE_LINEAR.0;
+    if is_known { Ok(mode) } else { Err(unknown("filter", mode.0)) }
+}
+
+pub fn sampling(given: &ur_sampler_desc_t) -> Result<Sampling> {
+    Ok(Sampling {
+        is_normalized: given.normalizedCoords,
+        addressing: addressing(given.addressingMode)?,
+        filter: filter(given.filterMode)?,
+    })
+}
+
+/// The side of a copy that is a box of `extent` pixels at `origin` in an image.
+pub fn image_end(
+    role: &str,
+    (handle, shape): (ur_native_handle_t, &ImageShape),
+    origin: [usize; 3],
+    extent: [usize; 3],
+) -> Result<CopyEnd> {
+    let (whole, code) = (shape.extent, UR_RESULT_ERROR_INVALID_SIZE);
+    ensure!(!extent.contains(&0), code, "the region of {extent:?} pixels is empty");
+    ensure!(
+        (0..3)
+            .all(|axis| origin[axis] <= whole[axis] && extent[axis] <= whole[axis] - origin[axis]),
+        code,
+        "{extent:?} pixels at {origin:?} leave the {role}, an image of {whole:?}"
+    );
+    Ok(CopyEnd::Image { handle, kind: shape.kind, origin })
+}
+
+/// The side of a copy that is plain memory. The region's width is in bytes.
+pub fn memory_end(
+    to: &impl Destination,
+    role: &str,
+    (address, side): (usize, Side),
+    region: ur_rect_region_t,
+) -> Result<Pixels> {
+    let placed = side.place(role, region)?;
+    let start = to.locate(role, address.saturating_add(placed.offset), placed.extent)?;
+    Ok(Pixels { start, row_pitch: placed.row_pitch, slice_pitch: placed.slice_pitch })
+}
+
+pub fn refuse_overlap(copy: &ImageCopy) -> Result<()> {
+    if let (
+        CopyEnd::Image { handle: dst, origin: to, .. },
+        CopyEnd::Image { handle: src, origin: from, .. },
+    ) = (copy.dst, copy.src)
+    {
+        ensure!(
+            dst != src || (0..3).any(|axis| to[axis].abs_diff(from[axis]) >= copy.extent[axis]),
+            UR_RESULT_ERROR_OVERLAPPING_REGIONS,
+            "the boxes at {from:?} and {to:?} of one image overlap"
+        );
+    }
+    Ok(())
+}
