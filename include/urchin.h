@@ -49,6 +49,10 @@ typedef struct ur_exp_command_buffer_command_handle_t_ ur_exp_command_buffer_com
 
 typedef struct ur_exp_command_buffer_handle_t_ ur_exp_command_buffer_handle_t_;
 
+typedef struct ur_exp_external_mem_handle_t_ ur_exp_external_mem_handle_t_;
+
+typedef struct ur_exp_external_semaphore_handle_t_ ur_exp_external_semaphore_handle_t_;
+
 typedef struct ur_kernel_handle_t_ ur_kernel_handle_t_;
 
 typedef struct ur_loader_config_handle_t_ ur_loader_config_handle_t_;
@@ -79,11 +83,117 @@ typedef void (*ur_logger_callback_t)(ur_logger_level_t level,
                                      const char *pLoggerMsg,
                                      void *pUserData);
 
-typedef struct ur_context_handle_t_ *ur_context_handle_t;
-
-typedef uint32_t ur_mem_flags_t;
+typedef struct ur_queue_handle_t_ *ur_queue_handle_t;
 
 typedef uint32_t ur_structure_type_t;
+
+typedef uint32_t ur_mem_type_t;
+
+typedef struct ur_image_desc_t {
+  ur_structure_type_t stype;
+  const void *pNext;
+  ur_mem_type_t type;
+  size_t width;
+  size_t height;
+  size_t depth;
+  size_t arraySize;
+  size_t rowPitch;
+  size_t slicePitch;
+  uint32_t numMipLevel;
+  uint32_t numSamples;
+} ur_image_desc_t;
+
+typedef uint32_t ur_image_channel_order_t;
+
+typedef uint32_t ur_image_channel_type_t;
+
+typedef struct ur_image_format_t {
+  ur_image_channel_order_t channelOrder;
+  ur_image_channel_type_t channelType;
+} ur_image_format_t;
+
+typedef struct ur_rect_offset_t {
+  uint64_t x;
+  uint64_t y;
+  uint64_t z;
+} ur_rect_offset_t;
+
+typedef struct ur_rect_region_t {
+  uint64_t width;
+  uint64_t height;
+  uint64_t depth;
+} ur_rect_region_t;
+
+typedef struct ur_exp_image_copy_region_t {
+  ur_structure_type_t stype;
+  const void *pNext;
+  struct ur_rect_offset_t srcOffset;
+  struct ur_rect_offset_t dstOffset;
+  struct ur_rect_region_t copyExtent;
+} ur_exp_image_copy_region_t;
+
+typedef uint32_t ur_exp_image_copy_flags_t;
+
+typedef uint32_t ur_exp_image_copy_input_types_t;
+
+typedef struct ur_event_handle_t_ *ur_event_handle_t;
+
+typedef struct ur_device_handle_t_ *ur_device_handle_t;
+
+typedef uint32_t ur_exp_external_mem_type_t;
+
+typedef uint8_t ur_bool_t;
+
+typedef struct ur_context_handle_t_ *ur_context_handle_t;
+
+typedef struct ur_exp_external_mem_desc_t {
+  ur_structure_type_t stype;
+  const void *pNext;
+} ur_exp_external_mem_desc_t;
+
+typedef struct ur_exp_external_mem_handle_t_ *ur_exp_external_mem_handle_t;
+
+typedef size_t ur_exp_image_mem_native_handle_t;
+
+typedef uint32_t ur_sampler_addressing_mode_t;
+
+typedef uint32_t ur_sampler_filter_mode_t;
+
+typedef struct ur_sampler_desc_t {
+  ur_structure_type_t stype;
+  const void *pNext;
+  bool normalizedCoords;
+  ur_sampler_addressing_mode_t addressingMode;
+  ur_sampler_filter_mode_t filterMode;
+} ur_sampler_desc_t;
+
+typedef size_t ur_exp_image_native_handle_t;
+
+typedef uint32_t ur_usm_advice_flags_t;
+
+typedef struct ur_usm_desc_t {
+  ur_structure_type_t stype;
+  const void *pNext;
+  ur_usm_advice_flags_t hints;
+  uint32_t align;
+} ur_usm_desc_t;
+
+typedef struct ur_usm_pool_handle_t_ *ur_usm_pool_handle_t;
+
+typedef uint32_t ur_image_info_t;
+
+typedef uint32_t ur_exp_image_mem_type_t;
+
+typedef uint32_t ur_exp_external_semaphore_type_t;
+
+typedef struct ur_exp_external_semaphore_desc_t {
+  ur_structure_type_t stype;
+  const void *pNext;
+} ur_exp_external_semaphore_desc_t;
+
+typedef struct ur_exp_external_semaphore_handle_t_ *ur_exp_external_semaphore_handle_t;
+
+typedef uint32_t ur_mem_flags_t;
 
 typedef struct ur_buffer_properties_t {
   ur_structure_type_t stype;
@@ -102,8 +212,6 @@ typedef struct ur_buffer_region_t {
   size_t size;
 } ur_buffer_region_t;
 
-typedef struct ur_device_handle_t_ *ur_device_handle_t;
-
 typedef size_t ur_native_handle_t;
 
 typedef struct ur_mem_native_properties_t {
@@ -114,25 +222,7 @@ typedef struct ur_mem_native_properties_t {
 
 typedef uint32_t ur_mem_info_t;
 
-typedef struct ur_queue_handle_t_ *ur_queue_handle_t;
-
-typedef struct ur_event_handle_t_ *ur_event_handle_t;
-
-typedef struct ur_rect_offset_t {
-  uint64_t x;
-  uint64_t y;
-  uint64_t z;
-} ur_rect_offset_t;
-
-typedef struct ur_rect_region_t {
-  uint64_t width;
-  uint64_t height;
-  uint64_t depth;
-} ur_rect_region_t;
-
 typedef uint32_t ur_map_flags_t;
-
-typedef uint8_t ur_bool_t;
 
 typedef struct ur_exp_command_buffer_desc_t {
   ur_structure_type_t stype;
@@ -238,8 +328,6 @@ typedef struct ur_exp_command_buffer_update_kernel_launch_desc_t {
 } ur_exp_command_buffer_update_kernel_launch_desc_t;
 
 typedef uint32_t ur_usm_migration_flags_t;
-
-typedef uint32_t ur_usm_advice_flags_t;
 
 typedef uint32_t ur_context_flags_t;
 
@@ -470,14 +558,13 @@ typedef struct ur_queue_native_properties_t {
   bool isNativeHandleOwned;
 } ur_queue_native_properties_t;
 
-typedef struct ur_usm_desc_t {
-  ur_structure_type_t stype;
-  const void *pNext;
-  ur_usm_advice_flags_t hints;
-  uint32_t align;
-} ur_usm_desc_t;
+typedef uint32_t ur_sampler_info_t;
 
-typedef struct ur_usm_pool_handle_t_ *ur_usm_pool_handle_t;
+typedef struct ur_sampler_native_properties_t {
+  ur_structure_type_t stype;
+  void *pNext;
+  bool isNativeHandleOwned;
+} ur_sampler_native_properties_t;
 
 typedef uint32_t ur_usm_alloc_info_t;
 
@@ -518,6 +605,8 @@ typedef struct ur_physical_mem_properties_t {
 typedef uint32_t ur_physical_mem_info_t;
 
 typedef uint32_t ur_backend_t;
+
+typedef uint32_t ur_exp_sampler_cubemap_filter_mode_t;
 
 typedef uint32_t ur_device_command_buffer_update_capability_flags_t;
 
@@ -566,6 +655,33 @@ typedef struct ur_base_desc_t {
   ur_structure_type_t stype;
   const void *pNext;
 } ur_base_desc_t;
+
+typedef struct ur_exp_file_descriptor_t {
+  ur_structure_type_t stype;
+  const void *pNext;
+  int fd;
+} ur_exp_file_descriptor_t;
+
+typedef struct ur_exp_sampler_mip_properties_t {
+  ur_structure_type_t stype;
+  void *pNext;
+  float minMipmapLevelClamp;
+  float maxMipmapLevelClamp;
+  float maxAnisotropy;
+  ur_sampler_filter_mode_t mipFilterMode;
+} ur_exp_sampler_mip_properties_t;
+
+typedef struct ur_exp_sampler_addr_modes_t {
+  ur_structure_type_t stype;
+  void *pNext;
+  ur_sampler_addressing_mode_t addrModes[3];
+} ur_exp_sampler_addr_modes_t;
+
+typedef struct ur_exp_sampler_cubemap_properties_t {
+  ur_structure_type_t stype;
+  void *pNext;
+  ur_exp_sampler_cubemap_filter_mode_t cubemapFilterMode;
+} ur_exp_sampler_cubemap_properties_t;
 
 typedef struct ur_buffer_channel_properties_t {
   ur_structure_type_t stype;
@@ -1039,6 +1155,54 @@ typedef uint32_t ur_physical_mem_flag_t;
 #define UR_RESULT_ERROR_INVALID_COMMAND_BUFFER_COMMAND_HANDLE_EXP 4099
 
 #define UR_RESULT_ERROR_UNKNOWN 2147483646
+
+#define UR_EXP_IMAGE_COPY_FLAG_HOST_TO_DEVICE (1 << 0)
+
+#define UR_EXP_IMAGE_COPY_FLAG_DEVICE_TO_HOST (1 << 1)
+
+#define UR_EXP_IMAGE_COPY_FLAG_DEVICE_TO_DEVICE (1 << 2)
+
+#define UR_EXP_IMAGE_COPY_FLAG_HOST_TO_HOST (1 << 3)
+
+#define UR_EXP_IMAGE_COPY_FLAGS_MASK 4294967280
+
+#define UR_EXP_IMAGE_COPY_INPUT_TYPES_MEM_TO_IMAGE 0
+
+#define UR_EXP_IMAGE_COPY_INPUT_TYPES_IMAGE_TO_MEM 1
+
+#define UR_EXP_IMAGE_COPY_INPUT_TYPES_MEM_TO_MEM 2
+
+#define UR_EXP_IMAGE_COPY_INPUT_TYPES_IMAGE_TO_IMAGE 3
+
+#define UR_EXP_SAMPLER_CUBEMAP_FILTER_MODE_DISJOINTED 0
+
+#define UR_EXP_SAMPLER_CUBEMAP_FILTER_MODE_SEAMLESS 1
+
+#define UR_EXP_EXTERNAL_MEM_TYPE_OPAQUE_FD 0
+
+#define UR_EXP_EXTERNAL_MEM_TYPE_WIN32_NT 1
+
+#define UR_EXP_EXTERNAL_MEM_TYPE_WIN32_NT_DX12_RESOURCE 2
+
+#define UR_EXP_EXTERNAL_MEM_TYPE_DMA_BUF 3
+
+#define UR_EXP_EXTERNAL_MEM_TYPE_WIN32_NT_DX11_RESOURCE 4
+
+#define UR_EXP_EXTERNAL_SEMAPHORE_TYPE_OPAQUE_FD 0
+
+#define UR_EXP_EXTERNAL_SEMAPHORE_TYPE_WIN32_NT 1
+
+#define UR_EXP_EXTERNAL_SEMAPHORE_TYPE_WIN32_NT_DX12_FENCE 2
+
+#define UR_EXP_EXTERNAL_SEMAPHORE_TYPE_TIMELINE_FD 3
+
+#define UR_EXP_EXTERNAL_SEMAPHORE_TYPE_TIMELINE_WIN32_NT 4
+
+#define UR_EXP_EXTERNAL_SEMAPHORE_TYPE_WIN32_NT_DX11_FENCE 5
+
+#define UR_EXP_IMAGE_MEM_TYPE_USM_POINTER 0
+
+#define UR_EXP_IMAGE_MEM_TYPE_OPAQUE_HANDLE 1
 
 #define UR_MEM_FLAG_READ_WRITE (1 << 0)
 
@@ -1724,6 +1888,124 @@ typedef uint32_t ur_physical_mem_flag_t;
 
 #define UR_EXECUTION_INFO_QUEUED 3
 
+#define UR_MEM_TYPE_IMAGE2D 0
+
+#define UR_MEM_TYPE_IMAGE3D 1
+
+#define UR_MEM_TYPE_IMAGE2D_ARRAY 2
+
+#define UR_MEM_TYPE_IMAGE1D 3
+
+#define UR_MEM_TYPE_IMAGE1D_ARRAY 4
+
+#define UR_MEM_TYPE_IMAGE_CUBEMAP_EXP 8192
+
+#define UR_MEM_TYPE_IMAGE_GATHER_EXP 8193
+
+#define UR_IMAGE_CHANNEL_ORDER_A 0
+
+#define UR_IMAGE_CHANNEL_ORDER_R 1
+
+#define UR_IMAGE_CHANNEL_ORDER_RG 2
+
+#define UR_IMAGE_CHANNEL_ORDER_RA 3
+
+#define UR_IMAGE_CHANNEL_ORDER_RGB 4
+
+#define UR_IMAGE_CHANNEL_ORDER_RGBA 5
+
+#define UR_IMAGE_CHANNEL_ORDER_BGRA 6
+
+#define UR_IMAGE_CHANNEL_ORDER_ARGB 7
+
+#define UR_IMAGE_CHANNEL_ORDER_ABGR 8
+
+#define UR_IMAGE_CHANNEL_ORDER_INTENSITY 9
+
+#define UR_IMAGE_CHANNEL_ORDER_LUMINANCE 10
+
+#define UR_IMAGE_CHANNEL_ORDER_RX 11
+
+#define UR_IMAGE_CHANNEL_ORDER_RGX 12
+
+#define UR_IMAGE_CHANNEL_ORDER_RGBX 13
+
+#define UR_IMAGE_CHANNEL_ORDER_SRGBA 14
+
+#define UR_IMAGE_CHANNEL_TYPE_SNORM_INT8 0
+
+#define UR_IMAGE_CHANNEL_TYPE_SNORM_INT16 1
+
+#define UR_IMAGE_CHANNEL_TYPE_UNORM_INT8 2
+
+#define UR_IMAGE_CHANNEL_TYPE_UNORM_INT16 3
+
+#define UR_IMAGE_CHANNEL_TYPE_UNORM_SHORT_565 4
+
+#define UR_IMAGE_CHANNEL_TYPE_UNORM_SHORT_555 5
+
+#define UR_IMAGE_CHANNEL_TYPE_INT_101010 6
+
+#define UR_IMAGE_CHANNEL_TYPE_SIGNED_INT8 7
+
+#define UR_IMAGE_CHANNEL_TYPE_SIGNED_INT16 8
+
+#define UR_IMAGE_CHANNEL_TYPE_SIGNED_INT32 9
+
+#define UR_IMAGE_CHANNEL_TYPE_UNSIGNED_INT8 10
+
+#define UR_IMAGE_CHANNEL_TYPE_UNSIGNED_INT16 11
+
+#define UR_IMAGE_CHANNEL_TYPE_UNSIGNED_INT32 12
+
+#define UR_IMAGE_CHANNEL_TYPE_HALF_FLOAT 13
+
+#define UR_IMAGE_CHANNEL_TYPE_FLOAT 14
+
+#define UR_IMAGE_INFO_FORMAT 0
+
+#define UR_IMAGE_INFO_ELEMENT_SIZE 1
+
+#define UR_IMAGE_INFO_ROW_PITCH 2
+
+#define UR_IMAGE_INFO_SLICE_PITCH 3
+
+#define UR_IMAGE_INFO_WIDTH 4
+
+#define UR_IMAGE_INFO_HEIGHT 5
+
+#define UR_IMAGE_INFO_DEPTH 6
+
+#define UR_IMAGE_INFO_ARRAY_SIZE 7
+
+#define UR_IMAGE_INFO_NUM_MIP_LEVELS 8
+
+#define UR_IMAGE_INFO_NUM_SAMPLES 9
+
+#define UR_SAMPLER_FILTER_MODE_NEAREST 0
+
+#define UR_SAMPLER_FILTER_MODE_LINEAR 1
+
+#define UR_SAMPLER_ADDRESSING_MODE_NONE 0
+
+#define UR_SAMPLER_ADDRESSING_MODE_CLAMP_TO_EDGE 1
+
+#define UR_SAMPLER_ADDRESSING_MODE_CLAMP 2
+
+#define UR_SAMPLER_ADDRESSING_MODE_REPEAT 3
+
+#define UR_SAMPLER_ADDRESSING_MODE_MIRRORED_REPEAT 4
+
+#define UR_SAMPLER_INFO_REFERENCE_COUNT 0
+
+#define UR_SAMPLER_INFO_CONTEXT 1
+
+#define UR_SAMPLER_INFO_NORMALIZED_COORDS 2
+
+#define UR_SAMPLER_INFO_ADDRESSING_MODE 3
+
+#define UR_SAMPLER_INFO_FILTER_MODE 4
+
 #define UR_KERNEL_LAUNCH_PROPERTIES_FLAG_COOPERATIVE (1 << 0)
 
 #define UR_KERNEL_LAUNCH_PROPERTIES_FLAG_CLUSTER_DIMENSION (1 << 1)
@@ -2054,6 +2336,8 @@ typedef uint32_t ur_physical_mem_flag_t;
 
 #define UR_PHYSICAL_MEM_INFO_REFERENCE_COUNT 4
 
+#define BAD_DESCRIPTOR UR_RESULT_ERROR_INVALID_IMAGE_FORMAT_DESCRIPTOR
+
 #ifdef __cplusplus
 extern "C" {
 #endif // __cplusplus
@@ -2121,6 +2405,252 @@ ur_result_t urchinBackendStatus(const char *pBackend,
                                 const char **ppReasons);
 
 /**
+ * Copies a box of pixels. Each side is image memory, any USM, or `malloc` memory.
+ *
+ * The offsets and the extent count bytes along the first axis. Layers and a cubemap's faces count
+ * along the third. Plain memory has the pitches of its description, or else those of packed pixels
+ * of that width and height. Urchin finds the direction itself.
+ */
+ur_result_t urBindlessImagesImageCopyExp(ur_queue_handle_t hQueue,
+                                         const void *pSrc,
+                                         void *pDst,
+                                         const struct ur_image_desc_t *pSrcImageDesc,
+                                         const struct ur_image_desc_t *pDstImageDesc,
+                                         const struct ur_image_format_t *pSrcImageFormat,
+                                         const struct ur_image_format_t *pDstImageFormat,
+                                         struct ur_exp_image_copy_region_t *pCopyRegion,
+                                         ur_exp_image_copy_flags_t imageCopyFlags,
+                                         ur_exp_image_copy_input_types_t imageCopyInputTypes,
+                                         uint32_t numEventsInWaitList,
+                                         const ur_event_handle_t *phEventWaitList,
+                                         ur_event_handle_t *phEvent);
+
+/**
+ * Tells whether the device imports memory of this type. At most it takes opaque file descriptors.
+ */
+ur_result_t urBindlessImagesSupportsImportingHandleTypeExp(ur_device_handle_t hDevice,
+                                                           ur_exp_external_mem_type_t memHandleType,
+                                                           ur_bool_t *pSupportedRet);
+
+/**
+ * Imports `size` bytes that another API has exported. The description's chain holds a
+ * `ur_exp_file_descriptor_t`. On success CUDA takes the descriptor over, and HIP does not.
+ */
+ur_result_t urBindlessImagesImportExternalMemoryExp(ur_context_handle_t hContext,
+                                                    ur_device_handle_t hDevice,
+                                                    size_t size,
+                                                    ur_exp_external_mem_type_t memHandleType,
+                                                    struct ur_exp_external_mem_desc_t *pExternalMemDesc,
+                                                    ur_exp_external_mem_handle_t *phExternalMem);
+
+/**
+ * Shows the start of external memory as image memory, which has to be described as its exporter
+ * made it. It is freed like any other image memory.
+ */
+ur_result_t urBindlessImagesMapExternalArrayExp(ur_context_handle_t hContext,
+                                                ur_device_handle_t hDevice,
+                                                const struct ur_image_format_t *pImageFormat,
+                                                const struct ur_image_desc_t *pImageDesc,
+                                                ur_exp_external_mem_handle_t hExternalMem,
+                                                ur_exp_image_mem_native_handle_t *phImageMem);
+
+/**
+ * Shows part of external memory as device USM, until `urBindlessImagesFreeMappedLinearMemoryExp`.
+ */
+ur_result_t urBindlessImagesMapExternalLinearMemoryExp(ur_context_handle_t hContext,
+                                                       ur_device_handle_t hDevice,
+                                                       uint64_t offset,
+                                                       uint64_t size,
+                                                       ur_exp_external_mem_handle_t hExternalMem,
+                                                       void **ppRetMem);
+
+/**
+ * Ends a linear mapping without waiting. It lasts until the work in flight has ended.
+ */
+ur_result_t urBindlessImagesFreeMappedLinearMemoryExp(ur_context_handle_t hContext,
+                                                      ur_device_handle_t hDevice,
+                                                      void *pMem);
+
+/**
+ * Releases external memory. It lasts until what is mapped from it has been freed.
+ */
+ur_result_t urBindlessImagesReleaseExternalMemoryExp(ur_context_handle_t hContext,
+                                                     ur_device_handle_t hDevice,
+                                                     ur_exp_external_mem_handle_t hExternalMem);
+
+/**
+ * Creates the handle by which a kernel samples an image.
+ *
+ * `hImageMem` is image memory, or the address of USM for a 1D or 2D image with the description's
+ * `rowPitch`. The sampler's chain may hold `ur_exp_sampler_addr_modes_t`,
+ * `ur_exp_sampler_mip_properties_t` and `ur_exp_sampler_cubemap_properties_t`.
+ */
+ur_result_t urBindlessImagesSampledImageCreateExp(ur_context_handle_t hContext,
+                                                  ur_device_handle_t hDevice,
+                                                  ur_exp_image_mem_native_handle_t hImageMem,
+                                                  const struct ur_image_format_t *pImageFormat,
+                                                  const struct ur_image_desc_t *pImageDesc,
+                                                  const struct ur_sampler_desc_t *pSamplerDesc,
+                                                  ur_exp_image_native_handle_t *phImage);
+
+/**
+ * Creates the handle by which a kernel reads and writes the pixels of image memory.
+ */
+ur_result_t urBindlessImagesUnsampledImageCreateExp(ur_context_handle_t hContext,
+                                                    ur_device_handle_t hDevice,
+                                                    ur_exp_image_mem_native_handle_t hImageMem,
+                                                    const struct ur_image_format_t *pImageFormat,
+                                                    const struct ur_image_desc_t *pImageDesc,
+                                                    ur_exp_image_native_handle_t *phImage);
+
+/**
+ * Destroys a sampled handle without waiting. It lasts until the work in flight has ended.
+ */
+ur_result_t urBindlessImagesSampledImageHandleDestroyExp(ur_context_handle_t hContext,
+                                                         ur_device_handle_t hDevice,
+                                                         ur_exp_image_native_handle_t hImage);
+
+/**
+ * Destroys an unsampled handle without waiting. It lasts until the work in flight has ended.
+ */
+ur_result_t urBindlessImagesUnsampledImageHandleDestroyExp(ur_context_handle_t hContext,
+                                                           ur_device_handle_t hDevice,
+                                                           ur_exp_image_native_handle_t hImage);
+
+/**
+ * Allocates device USM for `height` rows, and gives the bytes from each row to the next.
+ *
+ * Every row is aligned as a sampled image over USM has to be. `urUSMFree` frees it. `pUSMDesc` and
+ * `pool` may be null.
+ */
+ur_result_t urUSMPitchedAllocExp(ur_context_handle_t hContext,
+                                 ur_device_handle_t hDevice,
+                                 const struct ur_usm_desc_t *pUSMDesc,
+                                 ur_usm_pool_handle_t pool,
+                                 size_t widthInBytes,
+                                 size_t height,
+                                 size_t elementSizeBytes,
+                                 void **ppMem,
+                                 size_t *pResultPitch);
+
+/**
+ * Allocates an image in a layout that only the driver knows. With `numMipLevel` above 1 it is a
+ * mipmap. A cubemap is square, and has an `arraySize` of 6.
+ */
+ur_result_t urBindlessImagesImageAllocateExp(ur_context_handle_t hContext,
+                                             ur_device_handle_t hDevice,
+                                             const struct ur_image_format_t *pImageFormat,
+                                             const struct ur_image_desc_t *pImageDesc,
+                                             ur_exp_image_mem_native_handle_t *phImageMem);
+
+/**
+ * Frees image memory without waiting. It lasts until the work in flight has ended, and until its
+ * sampled and unsampled handles are destroyed. For a mipmap's level, this does nothing.
+ */
+ur_result_t urBindlessImagesImageFreeExp(ur_context_handle_t hContext,
+                                         ur_device_handle_t hDevice,
+                                         ur_exp_image_mem_native_handle_t hImageMem);
+
+/**
+ * Frees a mipmap with its levels, on the terms of `urBindlessImagesImageFreeExp`.
+ */
+ur_result_t urBindlessImagesMipmapFreeExp(ur_context_handle_t hContext,
+                                          ur_device_handle_t hDevice,
+                                          ur_exp_image_mem_native_handle_t hMem);
+
+/**
+ * Gives one level of a mipmap as image memory, which lasts as long as the mipmap.
+ */
+ur_result_t urBindlessImagesMipmapGetLevelExp(ur_context_handle_t hContext,
+                                              ur_device_handle_t hDevice,
+                                              ur_exp_image_mem_native_handle_t hImageMem,
+                                              uint32_t mipmapLevel,
+                                              ur_exp_image_mem_native_handle_t *phImageMem);
+
+/**
+ * Answers a query about image memory. `pPropValue` has room for the answer's type. A size along an
+ * axis that the image lacks is 0.
+ */
+ur_result_t urBindlessImagesImageGetInfoExp(ur_context_handle_t hContext,
+                                            ur_exp_image_mem_native_handle_t hImageMem,
+                                            ur_image_info_t propName,
+                                            void *pPropValue,
+                                            size_t *pPropSizeRet);
+
+/**
+ * Tells whether the device can keep such an image in that type of memory.
+ */
+ur_result_t urBindlessImagesGetImageMemoryHandleTypeSupportExp(ur_context_handle_t hContext,
+                                                               ur_device_handle_t hDevice,
+                                                               const struct ur_image_desc_t *pImageDesc,
+                                                               const struct ur_image_format_t *pImageFormat,
+                                                               ur_exp_image_mem_type_t imageMemHandleType,
+                                                               ur_bool_t *pSupportedRet);
+
+/**
+ * Tells whether such an image in that type of memory can have an unsampled handle.
+ */
+ur_result_t urBindlessImagesGetImageUnsampledHandleSupportExp(ur_context_handle_t hContext,
+                                                              ur_device_handle_t hDevice,
+                                                              const struct ur_image_desc_t *pImageDesc,
+                                                              const struct ur_image_format_t *pImageFormat,
+                                                              ur_exp_image_mem_type_t imageMemHandleType,
+                                                              ur_bool_t *pSupportedRet);
+
+/**
+ * Tells whether such an image in that type of memory can have a sampled handle.
+ */
+ur_result_t urBindlessImagesGetImageSampledHandleSupportExp(ur_context_handle_t hContext,
+                                                            ur_device_handle_t hDevice,
+                                                            const struct ur_image_desc_t *pImageDesc,
+                                                            const struct ur_image_format_t *pImageFormat,
+                                                            ur_exp_image_mem_type_t imageMemHandleType,
+                                                            ur_bool_t *pSupportedRet);
+
+/**
+ * Imports a binary or a timeline semaphore. The description's chain holds a
+ * `ur_exp_file_descriptor_t`, which the driver takes over on success.
+ */
+ur_result_t urBindlessImagesImportExternalSemaphoreExp(ur_context_handle_t hContext,
+                                                       ur_device_handle_t hDevice,
+                                                       ur_exp_external_semaphore_type_t semHandleType,
+                                                       struct ur_exp_external_semaphore_desc_t *pExternalSemaphoreDesc,
+                                                       ur_exp_external_semaphore_handle_t *phExternalSemaphore);
+
+/**
+ * Releases a semaphore without waiting. It lasts until the work in flight has ended.
+ */
+ur_result_t urBindlessImagesReleaseExternalSemaphoreExp(ur_context_handle_t hContext,
+                                                        ur_device_handle_t hDevice,
+                                                        ur_exp_external_semaphore_handle_t hExternalSemaphore);
+
+/**
+ * Waits until a binary semaphore is signalled, or a timeline has reached `waitValue`.
+ *
+ * For a binary one, the other API must already have submitted the signal.
+ */
+ur_result_t urBindlessImagesWaitExternalSemaphoreExp(ur_queue_handle_t hQueue,
+                                                     ur_exp_external_semaphore_handle_t hSemaphore,
+                                                     bool hasWaitValue,
+                                                     uint64_t waitValue,
+                                                     uint32_t numEventsInWaitList,
+                                                     const ur_event_handle_t *phEventWaitList,
+                                                     ur_event_handle_t *phEvent);
+
+/**
+ * Signals a binary semaphore, or sets a timeline to `signalValue`.
+ *
+ * For a binary one, the driver has the signal on return, unless a host task holds the command up.
+ */
+ur_result_t urBindlessImagesSignalExternalSemaphoreExp(ur_queue_handle_t hQueue,
+                                                       ur_exp_external_semaphore_handle_t hSemaphore,
+                                                       bool hasSignalValue,
+                                                       uint64_t signalValue,
+                                                       uint32_t numEventsInWaitList,
+                                                       const ur_event_handle_t *phEventWaitList,
+                                                       ur_event_handle_t *phEvent);
+
+/**
  * Creates a buffer that every device of the context can use.
  *
  * With `UR_MEM_FLAG_USE_HOST_POINTER` or `UR_MEM_FLAG_ALLOC_COPY_HOST_POINTER`, it starts as the
@@ -2134,12 +2664,12 @@ ur_result_t urMemBufferCreate(ur_context_handle_t hContext,
                               ur_mem_handle_t *phBuffer);
 
 /**
- * Adds a reference to a buffer.
+ * Adds a reference to a buffer or an image.
  */
 ur_result_t urMemRetain(ur_mem_handle_t hMem);
 
 /**
- * Gives up a reference to a buffer. Its memory lasts until the work in flight has ended.
+ * Gives up a reference to a buffer or an image. Its memory lasts until the work in flight has ended.
  */
 ur_result_t urMemRelease(ur_mem_handle_t hMem);
 
@@ -2156,7 +2686,7 @@ ur_result_t urMemBufferPartition(ur_mem_handle_t hBuffer,
  * Gives the driver's own handle for a buffer's bytes: a `cl_mem` on OpenCL, and else a pointer.
  *
  * With a null `hDevice`, it is for the device that has the latest bytes. The handle is not
- * retained, and lasts as long as the buffer.
+ * retained, and lasts as long as the buffer. An image gives its `cl_mem`.
  */
 ur_result_t urMemGetNativeHandle(ur_mem_handle_t hMem,
                                  ur_device_handle_t hDevice,
@@ -2171,7 +2701,7 @@ ur_result_t urMemBufferCreateWithNativeHandle(ur_native_handle_t hNativeMem,
                                               ur_mem_handle_t *phMem);
 
 /**
- * Answers a query about a buffer.
+ * Answers a query about a buffer or an image.
  */
 ur_result_t urMemGetInfo(ur_mem_handle_t hMemory,
                          ur_mem_info_t propName,
@@ -2813,6 +3343,84 @@ ur_result_t urEventSetCallback(ur_event_handle_t hEvent,
                                void *pUserData);
 
 /**
+ * Creates an image for the devices of the context that have `UR_DEVICE_INFO_IMAGE_SUPPORT`.
+ *
+ * With `UR_MEM_FLAG_USE_HOST_POINTER` or `UR_MEM_FLAG_ALLOC_COPY_HOST_POINTER`, it starts as the
+ * pixels at `pHost`, with the description's pitches. With the first, that memory has to outlive
+ * the image. `urMemRelease` releases it.
+ */
+ur_result_t urMemImageCreate(ur_context_handle_t hContext,
+                             ur_mem_flags_t flags,
+                             const struct ur_image_format_t *pImageFormat,
+                             const struct ur_image_desc_t *pImageDesc,
+                             void *pHost,
+                             ur_mem_handle_t *phMem);
+
+/**
+ * Wraps an image of the application's. Its format and size are asked of the driver.
+ */
+ur_result_t urMemImageCreateWithNativeHandle(ur_native_handle_t hNativeMem,
+                                             ur_context_handle_t hContext,
+                                             const struct ur_image_format_t *pImageFormat,
+                                             const struct ur_image_desc_t *pImageDesc,
+                                             const struct ur_mem_native_properties_t *pProperties,
+                                             ur_mem_handle_t *phMem);
+
+/**
+ * Answers a query about an image. A size along an axis that it lacks is 0.
+ */
+ur_result_t urMemImageGetInfo(ur_mem_handle_t hMemory,
+                              ur_image_info_t propName,
+                              size_t propSize,
+                              void *pPropValue,
+                              size_t *pPropSizeRet);
+
+/**
+ * Copies a box of an image to the host. `origin` and `region` are in pixels.
+ *
+ * A pitch of 0 is that of packed pixels. The layers of a 1D array count along the second axis.
+ */
+ur_result_t urEnqueueMemImageRead(ur_queue_handle_t hQueue,
+                                  ur_mem_handle_t hImage,
+                                  bool blockingRead,
+                                  struct ur_rect_offset_t origin,
+                                  struct ur_rect_region_t region,
+                                  size_t rowPitch,
+                                  size_t slicePitch,
+                                  void *pDst,
+                                  uint32_t numEventsInWaitList,
+                                  const ur_event_handle_t *phEventWaitList,
+                                  ur_event_handle_t *phEvent);
+
+/**
+ * Copies the host's pixels into a box of an image, on the terms of `urEnqueueMemImageRead`.
+ */
+ur_result_t urEnqueueMemImageWrite(ur_queue_handle_t hQueue,
+                                   ur_mem_handle_t hImage,
+                                   bool blockingWrite,
+                                   struct ur_rect_offset_t origin,
+                                   struct ur_rect_region_t region,
+                                   size_t rowPitch,
+                                   size_t slicePitch,
+                                   void *pSrc,
+                                   uint32_t numEventsInWaitList,
+                                   const ur_event_handle_t *phEventWaitList,
+                                   ur_event_handle_t *phEvent);
+
+/**
+ * Copies a box of pixels between two images of one format, or between two parts of one image.
+ */
+ur_result_t urEnqueueMemImageCopy(ur_queue_handle_t hQueue,
+                                  ur_mem_handle_t hImageSrc,
+                                  ur_mem_handle_t hImageDst,
+                                  struct ur_rect_offset_t srcOrigin,
+                                  struct ur_rect_offset_t dstOrigin,
+                                  struct ur_rect_region_t region,
+                                  uint32_t numEventsInWaitList,
+                                  const ur_event_handle_t *phEventWaitList,
+                                  ur_event_handle_t *phEvent);
+
+/**
  * Finds a kernel in a program that has been built.
  */
 ur_result_t urKernelCreate(ur_program_handle_t hProgram,
@@ -3382,6 +3990,46 @@ ur_result_t urQueueFlush(ur_queue_handle_t hQueue);
  */
 ur_result_t urQueueIsGraphCaptureEnabledExp(ur_queue_handle_t hQueue,
                                             bool *pResult);
+
+/**
+ * Creates a sampler for the devices of the context that have `UR_DEVICE_INFO_IMAGE_SUPPORT`.
+ */
+ur_result_t urSamplerCreate(ur_context_handle_t hContext,
+                            const struct ur_sampler_desc_t *pDesc,
+                            ur_sampler_handle_t *phSampler);
+
+/**
+ * Adds a reference to a sampler.
+ */
+ur_result_t urSamplerRetain(ur_sampler_handle_t hSampler);
+
+/**
+ * Gives up a reference to a sampler. It lasts until the work in flight has ended.
+ */
+ur_result_t urSamplerRelease(ur_sampler_handle_t hSampler);
+
+/**
+ * Answers a query about a sampler.
+ */
+ur_result_t urSamplerGetInfo(ur_sampler_handle_t hSampler,
+                             ur_sampler_info_t propName,
+                             size_t propSize,
+                             void *pPropValue,
+                             size_t *pPropSizeRet);
+
+/**
+ * Gives a sampler's `cl_sampler`, which is not retained and lasts as long as the sampler.
+ */
+ur_result_t urSamplerGetNativeHandle(ur_sampler_handle_t hSampler,
+                                     ur_native_handle_t *phNativeSampler);
+
+/**
+ * Wraps a sampler of the application's.
+ */
+ur_result_t urSamplerCreateWithNativeHandle(ur_native_handle_t hNativeSampler,
+                                            ur_context_handle_t hContext,
+                                            const struct ur_sampler_native_properties_t *pProperties,
+                                            ur_sampler_handle_t *phSampler);
 
 /**
  * Gives the bytes with which another process opens `pMem`, any address in device USM of this

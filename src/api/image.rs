@@ -65,6 +65,11 @@ pub unsafe extern "C" fn urMemImageCreate(
             UR_RESULT_ERROR_INVALID_HOST_PTR,
             "a host pointer and a flag that asks for one go together, and only one is given"
         );
+        ensure!(
+            !matches!(check::kind(given.r#type)?, ImageKind::Cubemap | ImageKind::Gather),
+            BAD_DESCRIPTOR,
+            "only a bindless image has this type"
+        );
         let shape = check::shape(format, given)?;
         check_extent(&context, &shape)?;
         let host =
@@ -176,8 +181,7 @@ unsafe fn read_or_write(
     // SAFETY: the handle is null or live.
     let image = unsafe { Image::from_raw(image) }?;
     let is_read = kind == UR_COMMAND_MEM_IMAGE_READ;
-    let [own_role, host_role] =
-        if is_read { ["source", "destination"] } else { ["destination", "source"] };
+    let [own_role, host_role] = [!is_read, is_read].map(check::role);
     let (own, extent) = end(&to, own_role, &image, origin, region)?;
     let pixel_size = image.native.pixel_size;
     let [width, height, depth] = [extent[0] * pixel_size, extent[1], extent[2]].map(|n| n as u64);
@@ -188,7 +192,7 @@ unsafe fn read_or_write(
     };
     let side = Side::new(ur_rect_offset_t { x: 0, y: 0, z: 0 }, row_pitch, slice_pitch);
     let bytes = ur_rect_region_t { width, height, depth };
-    let pixels = check::memory_end(&to, host_role, (address, side), bytes)?;
+    let pixels = check::memory_end(&to, is_read, (address, side), bytes)?;
     ensure!(
         !matches!(pixels.start.kind, MemoryKind::Device | MemoryKind::Peer)
             || to.device().facts()?.processor != Processor::Gpu,

@@ -65,6 +65,20 @@ unsafe fn allocate(
     ppMem: *mut *mut c_void,
 ) -> Result<()> {
     // SAFETY: the arguments are a caller's, as they came.
+    unsafe { allocate_aligned(kind, context, device, descriptor, pool, (size, 1), ppMem) }
+}
+
+/// The same, at no less than an alignment that is a power of two.
+pub(super) unsafe fn allocate_aligned(
+    kind: UsmKind,
+    context: ur_context_handle_t,
+    device: Option<ur_device_handle_t>,
+    descriptor: *const ur_usm_desc_t,
+    pool: ur_usm_pool_handle_t,
+    (size, least_alignment): (usize, usize),
+    ppMem: *mut *mut c_void,
+) -> Result<()> {
+    // SAFETY: the arguments are a caller's, as they came.
     let (context, device, pool, place, alignment) = unsafe {
         let (context, device) = (
             Context::from_raw(context)?,
@@ -72,6 +86,7 @@ unsafe fn allocate(
         );
         (context, device, UsmPool::from_optional(pool)?, output!(ppMem)?, alignment(descriptor)?)
     };
+    let alignment = alignment.max(least_alignment);
     let device = match &device {
         Some(device) => context.index_of(device).map(|_| &**device)?,
         None => {

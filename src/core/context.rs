@@ -14,7 +14,9 @@ use urchin_hal::transfer::Transfer;
 use urchin_hal::{Error, Result, ensure};
 
 use super::adapter::Adapter;
+use super::bindless::Registry;
 use super::device::Device;
+use super::external::Mappings;
 use super::handle::{Handle, Header, handle};
 use super::memory::ContextMemory;
 use super::paging::Paging;
@@ -36,6 +38,8 @@ type SpareStream = (Arc<Device>, Box<dyn backend::Stream>);
 pub struct Context {
     header: Header,
     pub closing: Closing,
+    pub images: Registry,
+    pub mappings: Mappings,
     pub reaper: Arc<Reaper>,
     pub memory: Arc<ContextMemory>,
     spare_streams: Mutex<Vec<SpareStream>>,
@@ -95,6 +99,8 @@ impl Context {
         let context = Arc::new(Self {
             header: Header::new::<Self>(),
             closing: Closing::default(),
+            images: Registry::default(),
+            mappings: Mappings::default(),
             reaper: Arc::clone(&memory.reaper),
             memory,
             spare_streams: Mutex::default(),

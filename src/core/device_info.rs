@@ -4,6 +4,7 @@ use urchin_abi::*;
 use urchin_hal::backend::{DeviceValue, Partition};
 use urchin_hal::{Result, bail};
 
+use super::bindless::limits;
 use super::device::Device;
 use super::handle::Handle;
 
@@ -22,7 +23,8 @@ pub fn answer(device: &Device, query: ur_device_info_t) -> Result<Vec<u8>> {
     let Some(shape) = query.shape() else {
         bail!(UR_RESULT_ERROR_INVALID_ENUMERATION, "{} is no device query", query.0);
     };
-    let value = match own_answer(device, query) {
+    let of_images = limits::answer(device, query)?.map(DeviceValue::Number);
+    let value = match own_answer(device, query).or(of_images) {
         Some(value) => Some(value),
         None => device.query(query)?,
     };

@@ -33,6 +33,8 @@ pub enum Tag {
     PhysicalMemory,
     Image,
     Sampler,
+    ExternalMemory,
+    ExternalSemaphore,
 }
 
 #[repr(C)]

@@ -18,7 +18,7 @@ pub struct Lease {
 }
 
 impl Lease {
-    fn new(object: &Arc<dyn DriverObject>, context: Arc<Context>) -> Arc<Self> {
+    pub fn new(object: &Arc<dyn DriverObject>, context: Arc<Context>) -> Arc<Self> {
         Arc::new(Self { object: Arc::clone(object), context })
     }
 
@@ -30,7 +30,7 @@ impl Lease {
 
     pub fn check_context(&self, context: &Arc<Context>, code: ur_result_t) -> Result<()> {
         let is_own = Arc::ptr_eq(&self.context, context);
-        ensure!(is_own, code, "the image or sampler belongs to another context");
+        ensure!(is_own, code, "the handle belongs to another context");
         Ok(())
     }
 }

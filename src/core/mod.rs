@@ -2,12 +2,14 @@
 
 pub mod adapter;
 pub mod backends;
+pub mod bindless;
 pub mod buffer;
 pub mod command_buffer;
 pub mod context;
 pub mod device;
 pub mod device_info;
 pub mod event;
+pub mod external;
 pub mod handle;
 pub mod image;
 pub mod memory;

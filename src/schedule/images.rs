@@ -1,6 +1,9 @@
-//! A copy to or from an image, as a command.
+//! Copies to and from images, and steps of external semaphores, as commands.
+
+use std::sync::Arc;
 
 use urchin_hal::Result;
+use urchin_hal::backend::SemaphoreStep;
 use urchin_hal::image::ImageCopy;
 use urchin_hal::memory::MemoryKind;
 use urchin_transfer::executor::Progress;
@@ -34,13 +37,50 @@ impl Command for ImageCopy {
     }
 
     fn reach(&self) -> Reach {
-        let [width, height, depth] = self.extent;
         // A released image waits for every command that reaches anything in its context.
-        self.memory().map_or(Reach::Anything, |pixels| {
-            let last_row = (depth - 1) * pixels.slice_pitch + (height - 1) * pixels.row_pitch;
-            let start = pixels.start.address;
-            let range = start..start + last_row + width * self.pixel_size;
-            Reach::Ranges([range.clone(), range])
-        })
+        self.memory_range().map_or(Reach::Anything, |range| Reach::Ranges([range.clone(), range]))
+    }
+}
+
+/// A copy between an image and memory, in two steps through a block on the device.
+#[derive(Clone)]
+pub struct Repacked {
+    pub steps: [Arc<dyn Command>; 2],
+    pub whole: ImageCopy,
+    pub _block: Arc<dyn Send + Sync>,
+    pub size: usize,
+}
+
+impl Command for Repacked {
+    unsafe fn issue(&self, target: Target<'_>) -> Result<Progress> {
+        // SAFETY: the caller keeps the memory, and this command with its block.
+        let issue = |_, step: &Arc<dyn Command>| unsafe { step.issue(target) };
+        let progress = self.steps.iter().try_fold(Progress::Issued, issue);
+        progress.map_err(|error| target.stream.settled(error))
+    }
+
+    fn needs(&self) -> Needs {
+        let is_plain = self.steps.iter().all(|step| step.needs() == Needs::Stream);
+        if is_plain { Needs::Stream } else { Needs::ThreadAndStream }
+    }
+
+    fn reach(&self) -> Reach {
+        Command::reach(&self.whole)
+    }
+
+    fn holds_memory(&self) -> bool {
+        true
+    }
+
+    fn held_bytes(&self) -> usize {
+        self.size + self.steps.iter().map(|step| step.held_bytes()).sum::<usize>()
+    }
+}
+
+/// A wait may last until the application acts, as a kernel may, so it has a kernel's reach.
+impl Command for SemaphoreStep {
+    unsafe fn issue(&self, target: Target<'_>) -> Result<Progress> {
+        // SAFETY: the reaper keeps the semaphore.
+        unsafe { target.stream.use_semaphore(self) }.map(|()| Progress::Issued)
     }
 }

@@ -41,6 +41,7 @@ pub use closing::Closing;
 pub use command::{Command, Needs, Request, Target};
 pub use commands::{Hint, HostTask, Nothing};
 pub use completion::{Completion, Dependencies};
+pub use images::Repacked;
 pub use lane::{StreamSource, Tracking};
 pub use order::{Order, Span};
 pub use position::Position;

@@ -32,21 +32,6 @@ extern "C" fn unnamed() -> ur_result_t {
 }
 
 unsupported! {
-    "external memory and semaphores":
-        urBindlessImagesFreeMappedLinearMemoryExp urBindlessImagesImportExternalMemoryExp
-        urBindlessImagesImportExternalSemaphoreExp urBindlessImagesMapExternalArrayExp
-        urBindlessImagesMapExternalLinearMemoryExp urBindlessImagesReleaseExternalMemoryExp
-        urBindlessImagesReleaseExternalSemaphoreExp urBindlessImagesSignalExternalSemaphoreExp
-        urBindlessImagesSupportsImportingHandleTypeExp urBindlessImagesWaitExternalSemaphoreExp;
-    "bindless images":
-        urBindlessImagesGetImageMemoryHandleTypeSupportExp
-        urBindlessImagesGetImageSampledHandleSupportExp
-        urBindlessImagesGetImageUnsampledHandleSupportExp urBindlessImagesImageAllocateExp
-        urBindlessImagesImageCopyExp urBindlessImagesImageFreeExp urBindlessImagesImageGetInfoExp
-        urBindlessImagesMipmapFreeExp urBindlessImagesMipmapGetLevelExp
-        urBindlessImagesSampledImageCreateExp urBindlessImagesSampledImageHandleDestroyExp
-        urBindlessImagesUnsampledImageCreateExp urBindlessImagesUnsampledImageHandleDestroyExp
-        urUSMPitchedAllocExp;
     "host pipes":
         urEnqueueReadHostPipe urEnqueueWriteHostPipe;
     "capture of a queue into a graph":

@@ -4,6 +4,7 @@
 
 mod adapter;
 mod base;
+mod bindless;
 mod buffer;
 mod command_buffer;
 mod context;
@@ -19,6 +20,7 @@ mod virtual_memory;
 
 pub use adapter::*;
 pub use base::*;
+pub use bindless::*;
 pub use buffer::*;
 pub use command_buffer::*;
 pub use context::*;

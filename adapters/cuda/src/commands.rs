@@ -4,9 +4,11 @@ use std::ptr::null_mut;
 
 use smallvec::SmallVec;
 use urchin_cuda_like::{Dispatch, Handle, WordFill};
+use urchin_hal::image::{CopyEnd, ImageCopy};
 use urchin_hal::memory::{Location, MemoryKind, Rows};
 use urchin_hal::transfer::RectCopy;
 
+use crate::sys::images::CU_MEMORYTYPE_ARRAY;
 use crate::sys::*;
 
 /// One side of a copy: its memory type, its address as host memory, and as device memory.
@@ -52,6 +54,35 @@ pub fn copy_node(copy: &RectCopy) -> CUDA_MEMCPY3D {
 pub fn linear_copy_node(dst: Location, src: Location, size: usize) -> CUDA_MEMCPY3D {
     let (dst, src) = (Rows { start: dst, pitch: 0 }, Rows { start: src, pitch: 0 });
     copy_node(&RectCopy { dst, src, width: size, height: 1 })
+}
+
+pub fn image_copy(copy: &ImageCopy) -> CUDA_MEMCPY3D {
+    let [width, height, depth] = copy.extent;
+    let mut fields = CUDA_MEMCPY3D {
+        WidthInBytes: width * copy.pixel_size,
+        Height: height,
+        Depth: depth,
+        ..Default::default()
+    };
+    macro_rules! describe {
+        ($end:expr, $kind:ident $x:ident $y:ident $z:ident $array:ident,
+         $host:ident $device:ident $pitch:ident $rows:ident) => {
+            match $end {
+                CopyEnd::Image { handle, origin: [x, y, z], .. } => {
+                    (fields.$kind, fields.$array) = (CU_MEMORYTYPE_ARRAY, handle);
+                    (fields.$x, fields.$y, fields.$z) = (x * copy.pixel_size, y, z);
+                }
+                CopyEnd::Memory(pixels) => {
+                    (fields.$kind, fields.$host, fields.$device) = side(pixels.start);
+                    fields.$pitch = pixels.row_pitch;
+                    fields.$rows = pixels.slice_pitch / pixels.row_pitch;
+                }
+            }
+        };
+    }
+    describe!(copy.src, srcMemoryType srcXInBytes srcY srcZ srcArray, srcHost srcDevice srcPitch srcHeight);
+    describe!(copy.dst, dstMemoryType dstXInBytes dstY dstZ dstArray, dstHost dstDevice dstPitch dstHeight);
+    fields
 }
 
 pub fn fill_node(fill: WordFill) -> CUDA_MEMSET_NODE_PARAMS {

@@ -5,6 +5,8 @@ use std::ptr::{null, null_mut};
 use std::sync::Arc;
 
 use urchin_abi::*;
+use urchin_cuda_like::external::Importing;
+use urchin_cuda_like::images::ImageDriver;
 use urchin_cuda_like::pinning::PinCalls;
 use urchin_cuda_like::sharing::ShareCalls;
 use urchin_cuda_like::status::{self, SUCCESS, Status};
@@ -21,8 +23,9 @@ use urchin_hal::{Result, driver, ensure};
 use urchin_jit::{Compiler, Nvrtc};
 use urchin_transfer::kernels;
 
+use crate::sys::images::{ExternalApi, ImageApi};
 use crate::sys::*;
-use crate::{commands, declarations, image, jit, names, nvml};
+use crate::{bindless, commands, declarations, image, jit, names, nvml};
 
 const OLDEST_DRIVER: (i32, i32) = (12, 0);
 /// The target of Urchin's PTX.
@@ -34,6 +37,8 @@ pub struct Cuda {
     paging: Option<Paging>,
     pin_calls: Option<PinCalls>,
     share_calls: Option<ShareCalls>,
+    images: Option<ImageApi>,
+    importing: Option<Importing>,
     version: (i32, i32),
 }
 
@@ -51,7 +56,11 @@ impl Cuda {
         let pin_calls = unsafe { PinningApi::load(find) }.ok().map(names::pin_calls);
         // SAFETY: as above.
         let share_calls = unsafe { SharingApi::load(find) }.ok().map(names::share_calls);
-        let mut cuda = Self { api, calls, paging, pin_calls, share_calls, version: (0, 0) };
+        // SAFETY: as above.
+        let (images, external) = unsafe { (ImageApi::load(find).ok(), ExternalApi::load(find)) };
+        let importing = external.ok().map(bindless::importing);
+        let mut cuda =
+            Self { api, calls, paging, pin_calls, share_calls, images, importing, version: (0, 0) };
         let mut number = 0;
         // SAFETY: the output is writable.
         let status = unsafe { (cuda.api.cuDriverGetVersion)(&mut number) };
@@ -251,6 +260,14 @@ impl Driver for Cuda {
 
     fn share_calls(&self) -> Option<&ShareCalls> {
         self.share_calls.as_ref()
+    }
+
+    fn images(&self) -> Option<&dyn ImageDriver> {
+        Some(self.images.as_ref()?)
+    }
+
+    fn importing(&self) -> Option<&Importing> {
+        self.importing.as_ref()
     }
 
     fn find(&self, address: usize) -> Result<Option<Allocation>> {

@@ -1,5 +1,6 @@
 //! The CUDA backend: NVIDIA's driver API, under the logic that it shares with HIP.
 
+mod bindless;
 mod commands;
 mod declarations;
 mod driver;

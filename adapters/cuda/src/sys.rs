@@ -1,5 +1,7 @@
 //! The part of NVIDIA's driver API that Urchin calls, under the names that the library exports.
 
+pub mod images;
+
 use std::ffi::{c_char, c_void};
 
 use urchin_cuda_like::Handle;

@@ -1,7 +1,9 @@
 //! Every declared signature, layout and constant is that of NVIDIA's `cuda.h`.
 
+use urchin_cuda::sys::images::{ExternalApi, IMAGE_CONSTANTS, ImageApi, MAXIMUMS};
 use urchin_cuda::sys::{Api, CONSTANTS, STRUCTS, VirtualMemoryApi};
-use urchin_cuda_like::{constants, status, virtual_memory};
+use urchin_cuda_like::images::descriptors;
+use urchin_cuda_like::{constants, external, status, virtual_memory};
 use urchin_header_check::Declarations;
 use urchin_testkit::dependency;
 
@@ -77,4 +79,46 @@ fn pinning_and_sharing_match_cuda_12_8() {
     let facts =
         Declarations::new(&functions, sharing::STRUCTS, &constants).check(NAMES, &[&include]);
     assert!(facts.unwrap_or_else(|errors| panic!("{errors}")) > 25);
+}
+
+#[test]
+fn images_and_imports_match_cuda_12_8() {
+    const NAMES: &str = "
+        #include <cuda.h>
+        using ArrayDescriptor = CUDA_ARRAY3D_DESCRIPTOR;
+        using ResourceDescriptor = CUDA_RESOURCE_DESC;
+        using PitchedResource = decltype(CUDA_RESOURCE_DESC::res.pitch2D);
+        using TextureDescriptor = CUDA_TEXTURE_DESC;
+        using ImportedMemory = CUDA_EXTERNAL_MEMORY_HANDLE_DESC;
+        using MappedBuffer = CUDA_EXTERNAL_MEMORY_BUFFER_DESC;
+        using MappedMipmap = CUDA_EXTERNAL_MEMORY_MIPMAPPED_ARRAY_DESC;
+        using ImportedSemaphore = CUDA_EXTERNAL_SEMAPHORE_HANDLE_DESC;
+        using SemaphoreParameters = CUDA_EXTERNAL_SEMAPHORE_WAIT_PARAMS;
+        static_assert(offsetof(CUDA_EXTERNAL_SEMAPHORE_SIGNAL_PARAMS, params.fence.value) == 0);
+        static_assert(offsetof(SemaphoreParameters, params.fence.value) == 0);
+        static_assert(offsetof(ResourceDescriptor, res.linear.sizeInBytes) ==
+                      offsetof(ResourceDescriptor, res.pitch2D.width));
+        constexpr long
+            MEMORY_OPAQUE_FD = CU_EXTERNAL_MEMORY_HANDLE_TYPE_OPAQUE_FD,
+            SEMAPHORE_OPAQUE_FD = CU_EXTERNAL_SEMAPHORE_HANDLE_TYPE_OPAQUE_FD,
+            SEMAPHORE_TIMELINE_FD = CU_EXTERNAL_SEMAPHORE_HANDLE_TYPE_TIMELINE_SEMAPHORE_FD;";
+    let mut prelude = NAMES.to_owned();
+    for (name, _) in [descriptors::CONSTANTS, MAXIMUMS].concat() {
+        let prefix = match name.split('_').next().unwrap() {
+            "FORMAT" => "CU_AD",
+            "ARRAY3D" => "CUDA",
+            "RESOURCE" | "TRSF" => "CU",
+            "ADDRESS" | "FILTER" => "CU_TR",
+            _ => "CU_DEVICE_ATTRIBUTE_MAXIMUM",
+        };
+        prelude += &format!("constexpr long {name} = {prefix}_{name};");
+    }
+    let functions = [ImageApi::DECLARED, ExternalApi::DECLARED].concat();
+    let structs =
+        [STRUCTS, descriptors::STRUCTS, external::MEMORY_STRUCTS, external::CUDA_STRUCTS].concat();
+    let shared = [descriptors::CONSTANTS, external::MEMORY_CONSTANTS, external::CUDA_CONSTANTS];
+    let constants = [IMAGE_CONSTANTS, MAXIMUMS, &shared.concat()].concat();
+    let include = dependency("dpcpp").join("targets/x86_64-linux/include");
+    let checked = Declarations::new(&functions, &structs, &constants).check(&prelude, &[&include]);
+    assert!(checked.unwrap_or_else(|errors| panic!("{errors}")) > 250);
 }

@@ -20,9 +20,9 @@ use super::stream::GpuStream;
 use super::virtual_memory::GpuVirtualMemory;
 use super::{Driver, Place, status};
 use urchin_hal::backend::{
-    Allocation, AllocationRequest, Context, Device, GraphBuilder, Imported, Kernel, KernelLoading,
-    Marker, Metadata, Module, NativeBuffer, NativeGraph, Pinning, ProgramBytes, Sharing, Stream,
-    StreamOptions, UsmKind, VirtualMemory, downcast,
+    Allocation, AllocationRequest, BindlessImages, Context, Device, GraphBuilder, Imported,
+    Importer, Kernel, KernelLoading, Marker, Metadata, Module, NativeBuffer, NativeGraph, Pinning,
+    ProgramBytes, Sharing, Stream, StreamOptions, UsmKind, VirtualMemory, downcast,
 };
 use urchin_hal::{Error, Result, bail, ensure};
 use urchin_jit::TranslatedModule;
@@ -98,6 +98,10 @@ impl<D: Driver> GpuContext<D> {
         self.member(device).map(Member::on_device)
     }
 
+    pub fn driver(&self) -> &'static D {
+        self.first().on_device().driver
+    }
+
     fn first(&self) -> &Member<D> {
         &self.members[0]
     }
@@ -147,7 +151,8 @@ impl<D: Driver> Context for GpuContext<D> {
 
     fn find(&self, address: usize) -> Result<Option<Allocation>> {
         let mapped = self.virtual_memory.as_ref().map(|memory| memory.space().find(address));
-        match mapped.transpose()?.flatten() {
+        let imported = || self.driver().importing()?.find(address);
+        match mapped.transpose()?.flatten().or_else(imported) {
             None => self.first().on_device().with(|driver| driver.find(address)),
             mapped => Ok(mapped),
         }
@@ -163,6 +168,14 @@ impl<D: Driver> Context for GpuContext<D> {
 
     fn sharing(&self) -> Option<&dyn Sharing> {
         self.first().on_device().driver.share_calls().map(|_| self as _)
+    }
+
+    fn bindless_images(&self) -> Option<&dyn BindlessImages> {
+        Some(self)
+    }
+
+    fn importer(&self) -> Option<&dyn Importer> {
+        Some(self)
     }
 
     fn create_stream(

@@ -15,8 +15,8 @@ use super::on_device::OnDevice;
 use super::status::Status;
 use super::{Architecture, Attribute, Calls, Driver, Handle, Place, queries};
 use urchin_hal::backend::{
-    Context, Device, DeviceValue, Discovery, Imported, PeerSupport, Platform, PlatformInfo,
-    downcast,
+    Context, Device, DeviceValue, Discovery, ImageLimits, Imported, PeerSupport, Platform,
+    PlatformInfo, downcast,
 };
 use urchin_hal::limits::Limits;
 use urchin_hal::{Error, Result, ensure};
@@ -150,12 +150,16 @@ pub(super) struct GpuDevice<D: Driver> {
     /// Kept until the process ends, as the vendor's own runtime does: making it again is slow.
     primary: Mutex<Option<Handle>>,
     compiler: OnceLock<Result<Arc<dyn Compiler>>>,
+    image_limits: OnceLock<Option<ImageLimits>>,
     /// By the driver's context.
     pub(super) lowerings: Mutex<Vec<(Handle, Weak<Lowering<D>>)>>,
 }
 
 fn attribute<D: Driver>(driver: &D, device: i32, attribute: Attribute) -> Result<u64> {
-    let Some(id) = driver.attribute_id(attribute) else { return Ok(0) };
+    driver.attribute_id(attribute).map_or(Ok(0), |id| attribute_by_id(driver, device, id))
+}
+
+fn attribute_by_id<D: Driver>(driver: &D, device: i32, id: i32) -> Result<u64> {
     // SAFETY: the output is writable.
     let value: i32 = ask(driver, "reading a device attribute", |calls, value| unsafe {
         (calls.device_attribute)(value, id, device)
@@ -188,6 +192,7 @@ impl<D: Driver> GpuDevice<D> {
             max_pitch: size(MaxPitch)?,
             primary: Mutex::new(None),
             compiler: OnceLock::new(),
+            image_limits: OnceLock::new(),
             lowerings: Mutex::default(),
         })
     }
@@ -227,6 +232,15 @@ impl<D: Driver> Device for GpuDevice<D> {
     fn limits(&self) -> Limits {
         let kernels_write_pageable = !matches!(self.attribute(Attribute::PageableAccess), Ok(0));
         Limits { kernels_write_pageable, ..self.driver.limits(self.max_pitch) }
+    }
+
+    fn image_limits(&self) -> Result<Option<ImageLimits>> {
+        if let Some(&limits) = self.image_limits.get() {
+            return Ok(limits);
+        }
+        let read = |id| attribute_by_id(self.driver, self.id, id).map(|value| value as usize);
+        let limits = self.driver.images().map_or(Ok(None), |images| images.limits(&read))?;
+        Ok(*self.image_limits.get_or_init(|| limits))
     }
 
     fn binary_targets(&self) -> &[&str] {

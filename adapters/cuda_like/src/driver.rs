@@ -8,6 +8,8 @@ use std::sync::Arc;
 use urchin_abi::{ur_device_info_t, ur_kernel_cache_config_t};
 
 use super::constants::CAPTURE_MODE_RELAXED;
+use super::external::Importing;
+use super::images::ImageDriver;
 use super::pinning::PinCalls;
 use super::sharing::ShareCalls;
 use super::status::{self, Status};
@@ -308,6 +310,12 @@ pub trait Driver: Send + Sync + Sized + 'static {
 
     /// `None` if the driver lacks a function for sharing memory between processes.
     fn share_calls(&self) -> Option<&ShareCalls>;
+
+    /// `None` if the driver lacks a function for images, or has it too early to trust.
+    fn images(&self) -> Option<&dyn ImageDriver>;
+
+    /// The same for external memory.
+    fn importing(&self) -> Option<&Importing>;
 
     /// The name for an application's stream that every call takes.
     fn usable_stream(stream: Handle) -> Handle {

@@ -104,6 +104,12 @@ fn measured<D: Driver>(device: &GpuDevice<D>, query: ur_device_info_t) -> Result
             device.driver.pin_calls().is_some().into()
         }
         UR_DEVICE_INFO_IPC_MEMORY_SUPPORT_EXP => device.driver.share_calls().is_some().into(),
+        UR_DEVICE_INFO_EXTERNAL_MEMORY_IMPORT_SUPPORT_EXP => {
+            device.driver.importing().is_some().into()
+        }
+        UR_DEVICE_INFO_EXTERNAL_SEMAPHORE_IMPORT_SUPPORT_EXP => {
+            device.driver.importing().is_some_and(|calls| calls.semaphores.is_some()).into()
+        }
         UR_DEVICE_INFO_MAX_PARAMETER_SIZE => device.architecture.max_parameter_size as u64,
         UR_DEVICE_INFO_MAX_WORK_GROUP_SIZE => number(MaxGroupSize)?,
         UR_DEVICE_INFO_MAX_NUM_SUB_GROUPS => {

@@ -7,15 +7,17 @@ use urchin_abi::*;
 
 use super::constants::*;
 use super::graph::GpuGraph;
+use super::images::image_driver;
 use super::lowering::Lowering;
 use super::marker::{Events, GpuMarker, wait_during_capture};
 use super::on_device::OnDevice;
 use super::status::{self, Status};
-use super::{Calls, Command, Dispatch, Driver, Handle, WordFill};
+use super::{Calls, Command, Dispatch, Driver, Handle, WordFill, external};
 use urchin_hal::Result;
 use urchin_hal::backend::{
-    Graph, Imported, Marker, Priority, Stream, StreamOptions, Work, downcast,
+    Graph, Imported, Marker, Priority, SemaphoreStep, Stream, StreamOptions, Work, downcast,
 };
+use urchin_hal::image::ImageCopy;
 use urchin_hal::memory::{MemoryKind, MemoryKinds};
 use urchin_hal::step::Step;
 use urchin_hal::transfer::RectCopy;
@@ -236,6 +238,17 @@ impl<D: Driver> Stream for GpuStream<D> {
                 (calls.launch_graph)(executable, self.handle)
             })
         })
+    }
+
+    unsafe fn copy_image(&self, copy: &ImageCopy) -> Result<()> {
+        let images = image_driver(self.on_device.driver)?;
+        // SAFETY: the stream is live, and the caller vouches for both sides.
+        self.on_device.call("a copy of an image", |_| unsafe { images.copy(copy, self.handle) })
+    }
+
+    unsafe fn use_semaphore(&self, step: &SemaphoreStep) -> Result<()> {
+        // SAFETY: the stream is live, and the caller vouches for the semaphore.
+        unsafe { external::use_semaphore(self.on_device, step, self.handle) }
     }
 
     fn record(&self, timed: bool) -> Result<Box<dyn Marker>> {

@@ -9,6 +9,8 @@ use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 use urchin_abi::*;
+use urchin_cuda_like::external::Importing;
+use urchin_cuda_like::images::ImageDriver;
 use urchin_cuda_like::pinning::PinCalls;
 use urchin_cuda_like::sharing::ShareCalls;
 use urchin_cuda_like::status::{self, Status};
@@ -25,12 +27,15 @@ use urchin_hal::{Result, bail, driver, ensure};
 
 use crate::commands::{self, copy_kind};
 use crate::compiler::Compiler;
+use crate::sys::images::{ExternalApi, ImageApi};
 use crate::sys::*;
-use crate::{code_object, library, names};
+use crate::{bindless, code_object, library, names};
 
 const OLDEST: (i32, i32) = (5, 6);
 /// Before it, a mapping is not looked up as part of its reservation.
 const FIRST_WITH_VIRTUAL_MEMORY: (i32, i32) = (6, 2);
+/// The first whose copies of images and imports have been read.
+const FIRST_WITH_IMAGES: (i32, i32) = (6, 3);
 /// Major versions change layouts and enum values, so a later one is not guessed at.
 const NEWEST_MAJOR: i32 = 7;
 
@@ -58,6 +63,8 @@ pub struct Hip {
     paging: Option<Paging>,
     pin_calls: Option<PinCalls>,
     share_calls: Option<ShareCalls>,
+    images: Option<ImageApi>,
+    importing: Option<Importing>,
     version: (i32, i32),
     /// Whether every device can reach the memory of every other.
     all_are_peers: bool,
@@ -83,6 +90,8 @@ impl Hip {
             paging: None,
             pin_calls,
             share_calls,
+            images: None,
+            importing: None,
             version: (0, 0),
             all_are_peers: false,
             compiler: OnceLock::new(),
@@ -104,6 +113,12 @@ impl Hip {
         let paging = unsafe { VirtualMemoryApi::load(|name| driver::symbol(library, name)) };
         hip.paging = (paging.ok().filter(|_| hip.version >= FIRST_WITH_VIRTUAL_MEMORY))
             .map(|api| names::paging(api, major));
+        if hip.version >= FIRST_WITH_IMAGES {
+            let find = |name: &_| driver::symbol(library, name);
+            // SAFETY: as above.
+            let (images, external) = unsafe { (ImageApi::load(find), ExternalApi::load(find)) };
+            (hip.images, hip.importing) = (images.ok(), external.ok().map(bindless::importing));
+        }
         // SAFETY: it has no preconditions.
         hip.check(unsafe { (hip.api.hipInit)(0) }, "starting HIP")?;
         // SAFETY: the handler only sets a flag, and libc runs it before this library is unloaded.
@@ -323,6 +338,14 @@ impl Driver for Hip {
 
     fn share_calls(&self) -> Option<&ShareCalls> {
         self.share_calls.as_ref()
+    }
+
+    fn images(&self) -> Option<&dyn ImageDriver> {
+        Some(self.images.as_ref()?)
+    }
+
+    fn importing(&self) -> Option<&Importing> {
+        self.importing.as_ref()
     }
 
     fn find(&self, address: usize) -> Result<Option<Allocation>> {

@@ -1,5 +1,6 @@
 //! The HIP backend for ROCm 5.6 to 7: AMD's runtime, under the logic that it shares with CUDA.
 
+mod bindless;
 pub mod code_object;
 mod commands;
 pub mod compiler;

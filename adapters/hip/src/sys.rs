@@ -1,6 +1,8 @@
 //! The part of HIP that Urchin calls. What differs between versions of ROCm is in a module
 //! named for the versions that have it.
 
+pub mod images;
+
 use std::ffi::{c_char, c_void};
 
 use urchin_cuda_like::Handle;

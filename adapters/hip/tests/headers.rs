@@ -1,10 +1,13 @@
 //! Every declared signature, layout and constant is that of AMD's headers, in each version.
 
+use std::mem::offset_of;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use urchin_cuda_like::{constants, status, virtual_memory};
+use urchin_cuda_like::images::descriptors;
+use urchin_cuda_like::{constants, external, status, virtual_memory};
 use urchin_header_check::Declarations;
+use urchin_hip::sys::images::{CopySide, ExternalApi, HIP_MEMCPY3D, IMAGE_CONSTANTS, ImageApi};
 use urchin_hip::sys::{self, Api, CompilerApi, VirtualMemoryApi, before_6, from_6};
 use urchin_testkit::{Run, dependency};
 
@@ -135,6 +138,62 @@ fn pinning_and_sharing_match_hip_6_1_and_7_1() {
         let include = dependency(package).join("include");
         let facts = declarations.check(&format!("{PRELUDE}\n{NAMES}"), &[&include]);
         assert!(facts.unwrap_or_else(|errors| panic!("{package}:\n{errors}")) > 25);
+    }
+}
+
+#[test]
+fn images_and_imports_match_hip_6_2_and_7_1() {
+    const NAMES: &str = "
+        using ArrayDescriptor = HIP_ARRAY3D_DESCRIPTOR;
+        using ResourceDescriptor = HIP_RESOURCE_DESC;
+        using PitchedResource = decltype(HIP_RESOURCE_DESC::res.pitch2D);
+        using TextureDescriptor = HIP_TEXTURE_DESC;
+        using ImportedMemory = hipExternalMemoryHandleDesc;
+        using MappedBuffer = hipExternalMemoryBufferDesc;
+        static_assert(sizeof(hipResourceDesc) <= sizeof(ResourceDescriptor));
+        static_assert(offsetof(hipResourceDesc, res.array.array) == offsetof(ResourceDescriptor, res));
+        static_assert(int(hipResourceTypeArray) == HIP_RESOURCE_TYPE_ARRAY);
+        constexpr long
+            MEMORY_OPAQUE_FD = hipExternalMemoryHandleTypeOpaqueFd,
+            HIP_ARRAY3D_LAYERED = hipArrayLayered,
+            HIP_ARRAY3D_SURFACE_LDST = hipArraySurfaceLoadStore,
+            HIP_ARRAY3D_CUBEMAP = hipArrayCubemap,
+            HIP_ARRAY3D_TEXTURE_GATHER = hipArrayTextureGather;";
+    let mut prelude = format!("{PRELUDE}{NAMES}");
+    let mut constants = descriptors::CONSTANTS.to_vec();
+    constants.retain(|(name, _)| *name != "TRSF_SEAMLESS_CUBEMAP");
+    for (name, _) in &constants {
+        let prefix = match name.split('_').next().unwrap() {
+            "FORMAT" => "HIP_AD",
+            "ADDRESS" | "FILTER" => "HIP_TR",
+            _ => "HIP",
+        };
+        prelude += &format!("constexpr long {name} = {prefix}_{name};");
+    }
+    let mut offsets = vec![("WidthInBytes".to_owned(), offset_of!(HIP_MEMCPY3D, extent))];
+    for (side, start) in [("src", 0), ("dst", offset_of!(HIP_MEMCPY3D, dst))] {
+        let fields = [
+            ("XInBytes", offset_of!(CopySide, origin)),
+            ("MemoryType", offset_of!(CopySide, memory_type)),
+            ("Host", offset_of!(CopySide, host)),
+            ("Device", offset_of!(CopySide, device)),
+            ("Array", offset_of!(CopySide, array)),
+            ("Pitch", offset_of!(CopySide, pitch)),
+            ("Height", offset_of!(CopySide, height)),
+        ];
+        offsets.extend(fields.map(|(field, offset)| (format!("{side}{field}"), start + offset)));
+    }
+    for (field, offset) in offsets {
+        prelude += &format!("static_assert(offsetof(HIP_MEMCPY3D, {field}) == {offset});");
+    }
+    let declarations = Declarations::new(
+        &[ImageApi::DECLARED, ExternalApi::DECLARED].concat(),
+        &[descriptors::STRUCTS, external::MEMORY_STRUCTS].concat(),
+        &[&constants, IMAGE_CONSTANTS, external::MEMORY_CONSTANTS].concat(),
+    );
+    for package in ["hip-headers-6.2", "hip-headers-7.1"] {
+        let facts = declarations.check(&prelude, &[&dependency(package).join("include")]);
+        assert!(facts.unwrap_or_else(|errors| panic!("{package}:\n{errors}")) > 100);
     }
 }
 

@@ -5,10 +5,12 @@
 //! with [`call!`], whose errors carry the text of `urAdapterGetLastError`.
 
 mod api;
+mod bindless;
 mod buffer;
 mod command;
 mod device;
 mod error;
+mod external;
 mod gate;
 mod graph;
 mod launch;
@@ -21,10 +23,12 @@ mod source;
 mod virtual_memory;
 
 pub use api::Api;
+pub use bindless::{Bindless, Layout, PixelSide};
 pub use buffer::Buffer;
 pub use command::{Command, End, Side};
 pub use device::{Adapter, Context, Device, Platform, backend_name};
 pub use error::{Error, Result};
+pub use external::{External, ExternalMemory, Semaphore};
 pub use gate::Gate;
 pub use graph::{Graph, GraphOptions, SyncPoint};
 pub use launch::{Argument, Extras, Launch};

@@ -66,6 +66,27 @@ pub fn stock_copy_example() -> PathBuf {
     for_spir64("../../../examples/sycl_copy").build()
 }
 
+pub fn vulkan_headers() -> PathBuf {
+    dependency("vulkan-headers").join("usr/include")
+}
+
+/// Bindless images and imports, with kernels for `sm_90` alone.
+pub fn bindless() -> PathBuf {
+    for_spir64("bindless")
+        .arg("-fsycl-targets=nvidia_gpu_sm_90")
+        .arg(format!("--cuda-path={}", CUDA.display()))
+        .include(&vulkan_headers())
+        .build()
+}
+
+/// The same with no kernels. It runs under each release of 2026.
+pub fn bindless_for_2026() -> PathBuf {
+    for_release(source("bindless"), Sycl::ALL[1], "sycl")
+        .args(["-DSYCL_DISABLE_FSYCL_SYCLHPP_WARNING", "-Wno-pedantic"])
+        .include(&vulkan_headers())
+        .build()
+}
+
 pub fn stencil() -> PathBuf {
     with_kernels("stencil", "").build()
 }

@@ -14,6 +14,8 @@ fn main() -> ExitCode {
     };
     let put = |program: PathBuf, name: &str| fs::copy(program, folder.join(name)).unwrap();
     put(clients(), "clients");
+    put(bindless(), "bindless");
+    put(bindless_for_2026(), "bindless-2026");
     put(stencil(), "stencil");
     put(use_after_free(), "use_after_free");
     put(stock("clients"), "clients-spir64");

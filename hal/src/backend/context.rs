@@ -95,6 +95,16 @@ pub trait Context: Any + Send + Sync {
         None
     }
 
+    /// `None` if the driver has no bindless images. [`Device::image_limits`] tells of each device.
+    fn bindless_images(&self) -> Option<&dyn super::BindlessImages> {
+        None
+    }
+
+    /// `None` if the driver imports nothing. A device's queries tell what it may be asked for.
+    fn importer(&self) -> Option<&dyn super::Importer> {
+        None
+    }
+
     fn create_stream(&self, device: &dyn Device, options: StreamOptions)
     -> Result<Box<dyn Stream>>;
 

@@ -100,6 +100,11 @@ pub trait Device: Any + Send + Sync {
 
     fn limits(&self) -> Limits;
 
+    /// `None` if it has no bindless images.
+    fn image_limits(&self) -> Result<Option<super::ImageLimits>> {
+        Ok(None)
+    }
+
     /// The `UR_DEVICE_BINARY_TARGET_…` names of the binaries that it runs, best first, not
     /// counting translated SPIR-V.
     fn binary_targets(&self) -> &[&str];

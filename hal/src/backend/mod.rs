@@ -13,11 +13,13 @@
 //! A backend never prints or panics. It reports what a caller cannot foresee.
 
 mod arguments;
+mod bindless;
 mod context;
 mod device;
+mod external;
 mod graph;
-mod pinning;
 mod image;
+mod pinning;
 mod program;
 mod sharing;
 mod stream;
@@ -26,11 +28,13 @@ mod virtual_memory;
 use std::any::{Any, type_name};
 
 pub use arguments::{Argument, Arguments};
+pub use bindless::{BindlessImages, Extents, ImageLimits, NativeArray, Texels};
 pub use context::{Allocation, AllocationRequest, Context, KernelLoading, NativeBuffer, UsmKind};
 pub use device::{Device, DeviceValue, Discovery, Partition, PeerSupport, Platform, PlatformInfo};
+pub use external::{Importer, SemaphoreStep};
 pub use graph::{Graph, GraphBuilder, NativeGraph, Node};
-pub use pinning::{Pin, PinUse, Pinning};
 pub use image::{DriverObject, Images, InitialPixels, NativeImage, NativeSampler};
+pub use pinning::{Pin, PinUse, Pinning};
 pub use program::{
     Kernel, KernelInfo, Launch, LaunchShape, Metadata, Module, ProgramBytes, SpecConstant, Stage,
 };

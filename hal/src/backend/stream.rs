@@ -86,6 +86,12 @@ pub trait Stream: Any + Send + Sync {
         Err(Error::unsupported("images"))
     }
 
+    /// # Safety
+    /// The semaphore is one of this device's, and stays until the step is done.
+    unsafe fn use_semaphore(&self, _step: &super::SemaphoreStep) -> Result<()> {
+        Err(Error::unsupported("external semaphores"))
+    }
+
     /// Says whether `record` follows the next work, for drivers whose commands bring an event.
     fn expect_marker(&self, _is_expected: bool) {}
 

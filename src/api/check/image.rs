@@ -10,16 +10,29 @@ use crate::api::destination::Destination;
 
 pub const BAD_DESCRIPTOR: ur_result_t = UR_RESULT_ERROR_INVALID_IMAGE_FORMAT_DESCRIPTOR;
 
-pub fn shape(format: &ur_image_format_t, given: &ur_image_desc_t) -> Result<ImageShape> {
-    let ur_image_desc_t { width, height, depth, arraySize: layers, .. } = *given;
-    let (kind, extent) = match given.r#type {
-        UR_MEM_TYPE_IMAGE1D => (ImageKind::Line, [width, 1, 1]),
-        UR_MEM_TYPE_IMAGE2D => (ImageKind::Plane, [width, height, 1]),
-        UR_MEM_TYPE_IMAGE3D => (ImageKind::Volume, [width, height, depth]),
-        UR_MEM_TYPE_IMAGE1D_ARRAY => (ImageKind::LineArray, [width, 1, layers]),
-        UR_MEM_TYPE_IMAGE2D_ARRAY => (ImageKind::PlaneArray, [width, height, layers]),
+pub fn kind(given: ur_mem_type_t) -> Result<ImageKind> {
+    Ok(match given {
+        UR_MEM_TYPE_IMAGE1D => ImageKind::Line,
+        UR_MEM_TYPE_IMAGE2D => ImageKind::Plane,
+        UR_MEM_TYPE_IMAGE3D => ImageKind::Volume,
+        UR_MEM_TYPE_IMAGE1D_ARRAY => ImageKind::LineArray,
+        UR_MEM_TYPE_IMAGE2D_ARRAY => ImageKind::PlaneArray,
+        UR_MEM_TYPE_IMAGE_CUBEMAP_EXP => ImageKind::Cubemap,
+        UR_MEM_TYPE_IMAGE_GATHER_EXP => ImageKind::Gather,
         other => bail!(BAD_DESCRIPTOR, "{} is no type of image", other.0),
-    };
+    })
+}
+
+pub fn shape(format: &ur_image_format_t, given: &ur_image_desc_t) -> Result<ImageShape> {
+    let kind = kind(given.r#type)?;
+    let last = if kind.is_layered() { given.arraySize } else { given.depth };
+    let sizes = [given.width, given.height, last];
+    let extent = [0, 1, 2].map(|axis| if kind.axes()[axis] { sizes[axis] } else { 1 });
+    ensure!(
+        kind != ImageKind::Cubemap || extent == [given.width, given.width, 6],
+        UR_RESULT_ERROR_INVALID_IMAGE_SIZE,
+        "a cubemap has 6 square faces, not {extent:?} pixels"
+    );
     ensure!(
         !extent.contains(&0),
         UR_RESULT_ERROR_INVALID_IMAGE_SIZE,
@@ -56,6 +69,11 @@ pub fn sampling(given: &ur_sampler_desc_t) -> Result<Sampling> {
     })
 }
 
+/// What messages call a side of a copy.
+pub fn role(is_written: bool) -> &'static str {
+    if is_written { "destination" } else { "source" }
+}
+
 /// The side of a copy that is a box of `extent` pixels at `origin` in an image.
 pub fn image_end(
     role: &str,
@@ -77,12 +95,16 @@ pub fn image_end(
 /// The side of a copy that is plain memory. The region's width is in bytes.
 pub fn memory_end(
     to: &impl Destination,
-    role: &str,
+    is_written: bool,
     (address, side): (usize, Side),
     region: ur_rect_region_t,
 ) -> Result<Pixels> {
-    let placed = side.place(role, region)?;
-    let start = to.locate(role, address.saturating_add(placed.offset), placed.extent)?;
+    let placed = side.place(role(is_written), region)?;
+    let (address, size) = (address.saturating_add(placed.offset), placed.extent);
+    let start = match is_written {
+        true => to.locate_target(address, size)?,
+        false => to.locate("source", address, size)?,
+    };
     Ok(Pixels { start, row_pitch: placed.row_pitch, slice_pitch: placed.slice_pitch })
 }
 

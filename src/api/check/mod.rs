@@ -5,6 +5,7 @@
 pub mod pointers;
 
 pub mod arguments;
+pub mod bindless;
 pub mod image;
 pub mod info;
 pub mod mem;

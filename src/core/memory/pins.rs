@@ -186,6 +186,10 @@ impl ContextMemory {
         Ok(())
     }
 
+    pub fn meets_a_pin(&self, range: Range<usize>) -> bool {
+        self.pin_meeting(range).is_some()
+    }
+
     /// Whether only a hint pins the address, so that a later replay cannot count on it.
     pub fn is_hinted(&self, address: usize) -> bool {
         self.pin_meeting(address..address + 1).is_some_and(|pinned| !pinned.is_registration())

@@ -12,6 +12,7 @@ pub fn address(release: &Release, name: &str) -> Option<usize> {
     let renumbers = !release.renumbered_device_queries.is_empty();
     let shim = match name {
         "urEnqueueKernelLaunch" if is_old => v2025_3::launch as *const (),
+        "urBindlessImagesImageCopyExp" if is_old => v2025_3::copy_image as _,
         "urProgramBuildExp" if is_old => v2025_3::build as _,
         "urProgramCompileExp" if is_old => v2025_3::compile as _,
         "urProgramLinkExp" if is_old => v2025_3::link as _,

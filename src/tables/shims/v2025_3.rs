@@ -1,13 +1,15 @@
 //! The signatures that changed after oneAPI 2025.3.
 
-use std::ffi::c_char;
+use std::ffi::{c_char, c_void};
 use std::{ptr, slice};
 
 use urchin_abi::releases::launch_property::{self, Property};
 use urchin_abi::*;
-use urchin_hal::{Error, Result, ensure};
+use urchin_hal::{Error, Result, bail, ensure};
 
 use crate::api;
+use crate::api::bindless::copy::{self, Given};
+use crate::api::destination::Enqueue;
 
 pub unsafe extern "C" fn build(
     program: ur_program_handle_t,
@@ -42,6 +44,45 @@ pub unsafe extern "C" fn link(
     unsafe {
         api::urProgramLinkExp(context, device_count, devices, 0, count, programs, options, linked)
     }
+}
+
+/// This release counts pixels along the first axis, and does not say which side is an image.
+pub unsafe extern "C" fn copy_image(
+    queue: ur_queue_handle_t,
+    src: *const c_void,
+    dst: *mut c_void,
+    src_description: *const ur_image_desc_t,
+    dst_description: *const ur_image_desc_t,
+    src_format: *const ur_image_format_t,
+    dst_format: *const ur_image_format_t,
+    region: *mut ur_exp_image_copy_region_t,
+    direction: ur_exp_image_copy_flags_t,
+    wait_count: u32,
+    wait_list: *const ur_event_handle_t,
+    event: *mut ur_event_handle_t,
+) -> ur_result_t {
+    guarded!(urBindlessImagesImageCopyExp, {
+        // SAFETY: the handles are null or live; the pointers are null or valid.
+        let (to, mut sides, region) = unsafe {
+            let to = Enqueue::new(queue, wait_count, wait_list, event)?;
+            let descriptions = [src_description, dst_description];
+            (to, Given::both([src, dst], descriptions, [src_format, dst_format])?, region.as_ref())
+        };
+        let Some(&(mut region)) = region else {
+            bail!(UR_RESULT_ERROR_INVALID_NULL_POINTER, "pCopyRegion is null");
+        };
+        for x in [&mut region.srcOffset.x, &mut region.dstOffset.x, &mut region.copyExtent.width] {
+            *x = x.saturating_mul(sides[0].pixel_size as u64);
+        }
+        let both = UR_EXP_IMAGE_COPY_FLAG_DEVICE_TO_DEVICE;
+        let on_device =
+            [UR_EXP_IMAGE_COPY_FLAG_DEVICE_TO_HOST, UR_EXP_IMAGE_COPY_FLAG_HOST_TO_DEVICE];
+        for (side, flag) in sides.iter_mut().zip(on_device) {
+            side.is_image = direction & (flag | both) != 0 && side.can_only_be_an_image(&to)?;
+        }
+        // SAFETY: the caller keeps its memory until the command has ended.
+        unsafe { copy::enqueue(to, sides, &region, direction) }
+    })
 }
 
 pub unsafe extern "C" fn launch(

@@ -4,12 +4,14 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use urchin_sim_engine::memory::Kind;
 use urchin_sim_engine::{Error, Op, Pattern, Rect, Result, require, settings};
+use urchin_sim_gpu::array::{self, Corner};
 use urchin_sim_gpu::device::MAX_PITCH;
 use urchin_sim_gpu::transfer::{Memset, is_on_host, kind_of, side};
 use urchin_sim_gpu::{Address, In, context, stream};
 
 pub const HOST: u32 = 1;
 pub const DEVICE: u32 = 2;
+const ARRAY: u32 = 3;
 pub const UNIFIED: u32 = 4;
 
 const INVALID: Error = Error::InvalidValue;
@@ -179,4 +181,30 @@ pub fn node(copy: In<Copy3D>, context: usize) -> Result<Op> {
         side.pointer.rect(side.origin, side.pitch, copy.size)
     };
     Ok(Op::Copy { dst: rect(&copy.dst)?, src: rect(&copy.src)? })
+}
+
+impl Side3D {
+    fn corner(&self, extent: [usize; 3]) -> Result<Corner> {
+        let Self { origin: [x, y], z, pitch, height, ref pointer, .. } = *self;
+        require!(self.level_of_detail | self.reserved == 0, INVALID, "a reserved field is not 0");
+        if pointer.memory_type == ARRAY {
+            return array::get(pointer.array)?.corner([x, y, z], extent);
+        }
+        require!(height >= y + extent[1], INVALID, "a side's height is below the copy's");
+        let first = pointer.rect([x, y], pitch, [extent[0], extent[1]])?;
+        let own = context::current()?.device;
+        let is_local = first.locate()?.is_none_or(|it| it.kind != Kind::Device || it.device == own);
+        require!(is_local, INVALID, "another device's memory is for cuMemcpy3DPeer");
+        let corner =
+            Corner { address: first.address, row_pitch: pitch, slice_pitch: pitch * height };
+        Ok(corner.at([0, 0, z]))
+    }
+}
+
+pub fn of_array(copy: In<Copy3D>, stream: usize) -> Result {
+    let Copy3D { src, dst, size: [width, height], depth } = copy.get()?;
+    let has_array = [src, dst].iter().any(|side| side.pointer.memory_type == ARRAY);
+    require!(has_array, INVALID, "only 3D copies of arrays are simulated");
+    let extent = [*width, *height, *depth];
+    array::copy(dst.corner(extent)?, src.corner(extent)?, extent, stream)
 }

@@ -69,7 +69,7 @@ pub fn attribute(value: Out<i32>, attribute: i32, device: i32) -> Result {
         // Cluster launch. An older driver does not know the attribute.
         120 if since(11080) => 1,
         120..=143 if !since(11080) => return Err(Error::InvalidValue),
-        14..=143 => 0,
+        14..=143 => crate::array::attribute(attribute) as i32,
         _ => return Err(violation!(Error::InvalidValue, "no device attribute is {attribute}")),
     })
 }

@@ -2,6 +2,7 @@
 //!
 //! `URCHIN_SIM_CUDA` gives an older driver's version, such as 11080, which lacks the later symbols.
 
+mod array;
 mod context;
 mod copy;
 mod device;
@@ -17,7 +18,7 @@ use device::since;
 use urchin_sim_engine::{Error, Result, violation};
 use urchin_sim_gpu::graph::NewNode;
 use urchin_sim_gpu::{self as gpu, Out, Vendor, entry_points, status};
-use urchin_sim_gpu::{capture, event, graph, launch, memory, module, stream};
+use urchin_sim_gpu::{capture, event, external, graph, launch, memory, module, stream};
 
 /// That of virtual memory.
 const GRANULE: usize = 2 << 20;
@@ -109,6 +110,26 @@ entry_points! {
     Call cuMemcpyDtoH_v2 = copy::blocking::<{ copy::HOST }, { copy::DEVICE }>;
     Call cuMemcpy2DAsync_v2 = copy::rectangle;
 
+    Call cuArray3DCreate_v2 = array::create;
+    Release cuArrayDestroy = gpu::array::destroy;
+    Call cuMipmappedArrayCreate = array::create_mipmap;
+    Call cuMipmappedArrayGetLevel = gpu::array::level;
+    Release cuMipmappedArrayDestroy = gpu::array::destroy_mipmap;
+    Call cuMemcpy3DAsync_v2 = copy::of_array;
+    Call cuTexObjectCreate = array::create_texture;
+    Release cuTexObjectDestroy = gpu::texture::destroy;
+    Call cuSurfObjectCreate = array::create_surface;
+    Release cuSurfObjectDestroy = gpu::texture::destroy_surface;
+
+    Call cuImportExternalMemory = external::import_memory::<true>;
+    Release cuDestroyExternalMemory = external::destroy_memory;
+    Call cuExternalMemoryGetMappedBuffer = external::map_buffer;
+    Call cuExternalMemoryGetMappedMipmappedArray = array::map_mipmap;
+    Call cuImportExternalSemaphore = external::import_semaphore;
+    Release cuDestroyExternalSemaphore = external::destroy_semaphore;
+    Call cuWaitExternalSemaphoresAsync = external::use_semaphores::<false>;
+    Call cuSignalExternalSemaphoresAsync = external::use_semaphores::<true>;
+
     Call cuStreamCreate = stream::create;
     Call cuStreamCreateWithPriority = stream::create_with_priority;
     Release cuStreamDestroy_v2 = stream::destroy;
@@ -184,5 +205,5 @@ superseded! {
     cuMemcpy2DAsync cuMemcpy3DAsync cuMemcpyHtoD cuMemcpyDtoH cuMemcpyHtoDAsync cuMemcpyDtoHAsync
     cuMemcpyDtoDAsync cuDeviceTotalMem cuCtxCreate cuCtxDestroy cuCtxPushCurrent cuCtxPopCurrent
     cuDevicePrimaryCtxRelease cuStreamDestroy cuEventDestroy cuModuleGetGlobal cuLinkCreate
-    cuLinkAddData cuGraphInstantiate cuStreamBeginCapture
+    cuLinkAddData cuGraphInstantiate cuStreamBeginCapture cuArray3DCreate
 }

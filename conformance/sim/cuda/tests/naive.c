@@ -53,6 +53,64 @@ void none(void) {
   show_device_byte(3 * 32 + 7);
 }
 
+static CUarray array;
+static CUDA_RESOURCE_DESC resource;
+static CUDA_TEXTURE_DESC sampler;
+static CUtexObject texture;
+
+// 8 by 4 pixels of 4 bytes.
+static void make_array(void) {
+  CUDA_ARRAY3D_DESCRIPTOR plane = {8, 4, 0, CU_AD_FORMAT_FLOAT, 1, 0};
+  MUST(cuArray3DCreate(&array, &plane));
+  resource.res.array.hArray = array;
+}
+
+static CUresult copy_to_array(size_t width) {
+  CUDA_MEMCPY3D copy = {.srcMemoryType = CU_MEMORYTYPE_HOST, .srcHost = pinned, .srcPitch = 64};
+  copy.dstMemoryType = CU_MEMORYTYPE_ARRAY;
+  copy.dstArray = array;
+  copy.WidthInBytes = width;
+  copy.srcHeight = copy.Height = 4;
+  copy.Depth = 1;
+  return cuMemcpy3DAsync(&copy, stream);
+}
+
+void split_pixel(void) {
+  make_array();
+  SHOW(copy_to_array(30));
+}
+
+void copy_past_the_array(void) {
+  make_array();
+  SHOW(copy_to_array(36));
+}
+
+void array_in_flight(void) {
+  make_array();
+  MUST(copy_to_array(32));
+  SHOW(cuArrayDestroy(array));
+}
+
+void array_before_texture(void) {
+  make_array();
+  MUST(cuTexObjectCreate(&texture, &resource, &sampler, NULL));
+  SHOW(cuArrayDestroy(array));
+}
+
+void surface_without_flag(void) {
+  make_array();
+  SHOW(cuSurfObjectCreate(&texture, &resource));
+}
+
+void misaligned_texture(void) {
+  resource.resType = CU_RESOURCE_TYPE_LINEAR;
+  resource.res.linear.devPtr = device + 4;
+  resource.res.linear.format = CU_AD_FORMAT_FLOAT;
+  resource.res.linear.numChannels = 1;
+  resource.res.linear.sizeInBytes = 64;
+  SHOW(cuTexObjectCreate(&texture, &resource, &sampler, NULL));
+}
+
 void misaligned_fill(void) { SHOW(cuMemsetD32Async(device + 2, 0, 4, stream)); }
 
 void misaligned_pitch(void) { SHOW(cuMemsetD2D16Async(device, 33, 0, 4, 4, stream)); }

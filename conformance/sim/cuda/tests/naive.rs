@@ -43,6 +43,12 @@ fn a_broken_rule_fails_the_call_and_the_process() {
         ("partial_unmap", "1 ", "are no whole mapping"),
         ("free_of_mapped", "1 ", "is still mapped"),
         ("unmap_in_flight", "1 ", "is unmapped while work in flight uses it"),
+        ("split_pixel", "1 ", "a copy splits a pixel"),
+        ("copy_past_the_array", "1 ", "leave an array"),
+        ("array_in_flight", "1 ", "is freed while work in flight uses it"),
+        ("array_before_texture", "1 ", "an array is destroyed before its texture"),
+        ("surface_without_flag", "1 ", "the array takes no surface"),
+        ("misaligned_texture", "1 ", "a misaligned texture"),
         ("leak", "0 ", "leaked 1 of kind event"),
         ("overrun", "", "the guard bytes after"),
     ] {

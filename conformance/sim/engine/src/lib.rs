@@ -28,7 +28,7 @@ mod scheduler;
 pub mod settings;
 pub mod sharing;
 mod stream;
-mod suite;
+pub mod suite;
 mod table;
 pub mod verdict;
 

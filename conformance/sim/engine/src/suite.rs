@@ -1,6 +1,7 @@
 //! Plays the kernels of conformance/suite/kernels/kernels.cl, so that the suite judges a launch by
 //! its bytes here as it does on hardware.
 
+use std::sync::OnceLock;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Acquire;
 
@@ -8,6 +9,16 @@ use crate::{Error, Launch, Result, memory, require};
 
 /// What `conform_wait` writes through the pointer that the host leaves it.
 const LATE_WORD: u32 = 0x5a5a_5a5a;
+
+/// Gets a kernel's name without its prefix.
+type Player = fn(&str, &Launch) -> Result;
+
+static MORE_KERNELS: OnceLock<Player> = OnceLock::new();
+
+/// Lets a driver play the suite's kernels that use objects of its own.
+pub fn play_also(player: Player) {
+    MORE_KERNELS.get_or_init(|| player);
+}
 
 /// The two words that the host sets for a launch of `conform_wait`: a flag, then a pointer.
 fn control_words(launch: &Launch) -> Option<[usize; 2]> {
@@ -83,7 +94,7 @@ pub(crate) unsafe fn play(launch: &Launch) -> Result {
             array(0, 1)?[0] =
                 launch.constants.get(&7).map_or(1, |bytes| little_endian(bytes) as u32)
         }
-        _ => {}
+        _ => return MORE_KERNELS.get().map_or(Ok(()), |play| play(name, launch)),
     }
     Ok(())
 }

@@ -41,6 +41,7 @@ fn free_of(kinds: &[Kind], address: Address) -> Result {
     // Work that names the memory has to be over before the call, since that wait is no promise.
     let is_in_use = is_in_use(&memory::starting_at(address)?);
     let finished = if is_in_use { Ok(()) } else { stream::finish_kernels() };
+    crate::external::unmap(address);
     memory::free(address).and(finished)
 }
 

@@ -67,6 +67,9 @@ pub fn properties<const SIZE: usize, const ARCHITECTURE: usize>(
 
 pub fn attribute(value: Out<i32>, attribute: i32, device: i32) -> Result {
     let device = device::index(device)?;
+    if let Some(of_images) = crate::array::attribute(attribute) {
+        return value.set(of_images);
+    }
     value.set(match attribute {
         // The clocks of the cores and the memory.
         5 | 60 => 1_700_000,

@@ -1,6 +1,7 @@
 //! A simulated HIP runtime and hiprtc: a card like the MI210, under the version of ROCm that
 //! `URCHIN_SIM_ROCM` names, with that version's enums, layouts and bugs.
 
+mod array;
 mod code_object;
 mod copy;
 mod device;
@@ -15,7 +16,7 @@ mod virtual_memory;
 
 use urchin_sim_gpu::graph::NewNode;
 use urchin_sim_gpu::{self as gpu, Out, Vendor, context, entry_points};
-use urchin_sim_gpu::{event, graph, launch, module, stream};
+use urchin_sim_gpu::{event, external, graph, launch, module, stream};
 use version::since;
 use virtual_memory::GRANULE;
 
@@ -94,6 +95,18 @@ entry_points! {
     };
     Call hipMemcpyAsync = copy::linear;
     Call hipMemcpy2DAsync = copy::rectangle;
+
+    Call hipArray3DCreate = array::create;
+    Release hipArrayDestroy = |handle| array::after_work(handle, gpu::array::destroy);
+    Call hipDrvMemcpy3DAsync = array::copy;
+    Call hipTexObjectCreate = array::create_texture;
+    Release hipTexObjectDestroy = |handle| array::after_work(handle, gpu::texture::destroy);
+    Call hipCreateSurfaceObject = array::create_surface;
+    Release hipDestroySurfaceObject = |handle| array::after_work(handle, gpu::texture::destroy_surface);
+
+    Call hipImportExternalMemory = external::import_memory::<false>;
+    Release hipDestroyExternalMemory = external::destroy_memory;
+    Call hipExternalMemoryGetMappedBuffer = external::map_buffer;
 
     Call hipStreamCreateWithFlags = stream::create;
     Call hipStreamCreateWithPriority = stream::create_with_priority;

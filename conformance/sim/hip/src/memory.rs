@@ -79,8 +79,9 @@ fn look_up(address: Address) -> Option<(Kind, usize, Address, usize)> {
 
 pub fn address_range(base: Out<Address>, size: Out<usize>, address: Address) -> Result {
     let (kind, _, start, bytes) = look_up(address).ok_or(status::NOT_FOUND)?;
-    // The base is that of the runtime's own allocation, which registered memory does not have.
-    base.set(if kind == Kind::Registered { 0 } else { start }).and(size.set(bytes))
+    // The base is that of the runtime's own allocation, which registered and imported memory lack.
+    let has_base = kind != Kind::Registered && !gpu::external::is_mapped(address);
+    base.set(if has_base { start } else { 0 }).and(size.set(bytes))
 }
 
 pub fn attributes(attributes: Out<Attributes>, address: Address) -> Result {

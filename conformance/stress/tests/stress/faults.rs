@@ -81,7 +81,7 @@ fn judge(api: &'static Api, image: Option<&[u8]>, simulator: &Simulator, fault: 
     0
 }
 
-fn is_right(error: &Error, fault: Fault) -> bool {
+pub fn is_right(error: &Error, fault: Fault) -> bool {
     let codes: &[ur_result_t] = match fault {
         Fault::Unknown => &[
             UR_RESULT_ERROR_ADAPTER_SPECIFIC,

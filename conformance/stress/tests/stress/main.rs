@@ -1,5 +1,6 @@
 //! Urchin under faults, under load and under careless calls, through its C interface.
 
+mod bindless;
 mod drivers;
 mod errors;
 mod faults;

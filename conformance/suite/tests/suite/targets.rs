@@ -63,6 +63,17 @@ fn passes_with(target: Target, variables: &[(&str, &str)], more_gaps: &[&'static
     gaps.extend((!is_cuda_like && !has("URCHIN_SIM_ZE_CARD")).then_some("ipc/"));
     gaps.extend((!is_cuda_like).then_some("interop/"));
     gaps.extend((target.backend() != "opencl").then_some("images/"));
+    gaps.extend(match target {
+        Target::SimCuda => &[][..],
+        Target::SimHip(version) if version >= "6.3" => &[
+            "bindless/kernel/",
+            "bindless/copies/cubemap",
+            "bindless/copies/gather",
+            "bindless/mipmap",
+            "bindless/semaphore/",
+        ],
+        _ => &["bindless/"],
+    });
     gaps.extend((target.backend() == "opencl").then_some("running-kernel"));
     let unexpected: Vec<_> =
         missing.iter().filter(|(name, _)| !gaps.iter().any(|gap| name.contains(gap))).collect();

@@ -1,5 +1,6 @@
 //! Bad input. Each call has to give its code, write nothing and leave the queue usable.
 
+mod bindless;
 mod foreign;
 mod graphs;
 mod images;
@@ -57,6 +58,7 @@ pub fn add(catalog: &mut Catalog, seeds: Seeds) {
         pinned::add,
         sharing::add,
         images::add,
+        bindless::add,
     ] {
         add(&mut list);
     }

@@ -1,7 +1,9 @@
 //! Images and samplers.
 
+pub mod bindless;
 pub mod bound;
 mod model;
+mod sampled;
 
 use std::ptr::null;
 
@@ -11,6 +13,8 @@ use crate::case::Catalog;
 
 pub fn add(catalog: &mut Catalog) {
     bound::add(catalog);
+    bindless::add(catalog);
+    sampled::add(catalog);
 }
 
 pub const RGBA8: ur_image_format_t = ur_image_format_t {
@@ -31,22 +35,8 @@ const SHAPES: [Shape; 5] = [
     ("2d-array", UR_MEM_TYPE_IMAGE2D_ARRAY, [9, 6, 4]),
 ];
 
-pub fn describe(r#type: ur_mem_type_t, [width, height, last]: [usize; 3]) -> ur_image_desc_t {
-    let is_line = [UR_MEM_TYPE_IMAGE1D, UR_MEM_TYPE_IMAGE1D_ARRAY].contains(&r#type);
-    let is_volume = r#type == UR_MEM_TYPE_IMAGE3D;
-    ur_image_desc_t {
-        stype: UR_STRUCTURE_TYPE_IMAGE_DESC,
-        pNext: null(),
-        r#type,
-        width,
-        height: if is_line { 0 } else { height },
-        depth: if is_volume { last } else { 0 },
-        arraySize: if is_volume || last == 1 { 0 } else { last },
-        rowPitch: 0,
-        slicePitch: 0,
-        numMipLevel: 0,
-        numSamples: 0,
-    }
+pub fn describe(kind: ur_mem_type_t, extent: [usize; 3]) -> ur_image_desc_t {
+    urchin_client::Layout::new(kind, RGBA8, extent).description
 }
 
 pub const NEAREST: ur_sampler_desc_t = ur_sampler_desc_t {
