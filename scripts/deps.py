@@ -201,7 +201,7 @@ TABLE: dict[str, Entry] = {
     # Intel's GPU compiler and Level Zero driver.
     "intel-gpu": Entry(Debian("intel-opencl-icd", "usr/bin/ocloc", "intel-opencl-icd"), 70, "apt"),
     "level-zero-headers": Entry(Debian("libze-dev", "usr/include/level_zero/ze_api.h"), 2, "apt"),
-    "vulkan-headers": Entry(Debian("libvulkan-dev", "usr/include/vulkan/vulkan_core.h"), 20, "apt"),
+    "vulkan": Entry(Conda("libvulkan-headers=1.3.296", dependencies=False), 30, "conda"),
     "pocl": Entry(Conda("pocl-cpu=7.1 ocl-icd"), 500, "conda"),
     "mpich": Entry(Debian("libmpich-dev libmpich12", "usr/bin/mpiexec.hydra", "mpich"), 110, "apt"),
     # Real clients.

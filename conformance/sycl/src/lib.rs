@@ -67,7 +67,7 @@ pub fn stock_copy_example() -> PathBuf {
 }
 
 pub fn vulkan_headers() -> PathBuf {
-    dependency("vulkan-headers").join("usr/include")
+    dependency("vulkan").join("include")
 }
 
 /// Bindless images and imports, with kernels for `sm_90` alone.
