@@ -23,9 +23,10 @@ struct VkSemaphore_T {
   int is_timeline;
 };
 
-// Images are the same.
+// Images are the same. Only an image's last level is copied, and `skipped` counts the others'
+// bytes.
 struct VkBuffer_T {
-  size_t size;
+  size_t skipped, size;
   void *bytes;
 };
 
@@ -87,11 +88,16 @@ static VkResult create_buffer(VkDevice device, VkBufferCreateInfo *given, void *
 
 static VkResult create_image(VkDevice device, VkImageCreateInfo *given, void *_, VkBuffer *made) {
   VkBufferCreateInfo pixels = {.size = sizeof(float) * given->extent.width * given->extent.height};
-  return create_buffer(device, &pixels, NULL, made);
+  create_buffer(device, &pixels, NULL, made);
+  for (uint32_t level = 1; level < given->mipLevels; ++level) {
+    (*made)->skipped += (*made)->size;
+    (*made)->size /= 4;
+  }
+  return VK_SUCCESS;
 }
 
 static void tell_needs(VkDevice device, VkBuffer buffer, VkMemoryRequirements *needs) {
-  *needs = (VkMemoryRequirements){buffer->size, 1, 1};
+  *needs = (VkMemoryRequirements){buffer->skipped + buffer->size, 1, 1};
 }
 
 static VkResult allocate(VkDevice device, VkMemoryAllocateInfo *given, void *_,
@@ -102,7 +108,7 @@ static VkResult allocate(VkDevice device, VkMemoryAllocateInfo *given, void *_,
 }
 
 static VkResult bind(VkDevice device, VkBuffer buffer, VkDeviceMemory memory) {
-  buffer->bytes = memory->bytes;
+  buffer->bytes = (char *)memory->bytes + buffer->skipped;
   return VK_SUCCESS;
 }
 

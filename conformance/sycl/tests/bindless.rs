@@ -29,6 +29,7 @@ fn images_are_copied_and_vulkans_objects_imported_under_every_release() {
             "copy_parts_of_a_cubemap",
             "copy_each_level_of_a_mipmap",
             "vulkan_image_is_read_and_written",
+            "vulkan_mipmap_level_is_read_and_written",
             "vulkan_binary_semaphores_order_both_sides",
             "vulkan_timeline_holds_the_queue_up_until_it_is_signalled",
         ];

@@ -58,22 +58,31 @@ CASE(vulkan_buffer_is_read_and_written_from_an_offset) {
   CHECK(holds(shared.vulkan.finish(), [](int i) { return i >= 100 && i < 150 ? -1 : i; }));
 }
 
-CASE(vulkan_image_is_read_and_written) {
+// The last level of `image` is the shared plane.
+inline void exchange_pixels(const image_descriptor &image) {
   auto queue = image_queue();
   NEEDS(on(sycl::backend::ext_oneapi_cuda), "CUDA");
   Vulkan vulkan(queue.get_device());
-  auto exported = vulkan.image(shared_plane.width, shared_plane.height);
+  const unsigned level = image.num_levels - 1;
+  auto exported = vulkan.image(shared_plane.width, shared_plane.height, level);
   vulkan.upload(exported, counting(shared_count));
   vulkan.finish();
   auto memory = import_memory(queue, exported);
-  auto mapped = experimental::map_external_image_memory(memory, shared_plane, queue);
-  CHECK(read(queue, mapped, shared_plane) == counting(shared_count));
+  auto mapped = experimental::map_external_image_memory(memory, image, queue);
+  auto plane = level ? experimental::get_mip_level_mem_handle(mapped, level, queue) : mapped;
+  CHECK(read(queue, plane, shared_plane) == counting(shared_count));
   const Floats reply = counting(shared_count, 5000);
-  queue.ext_oneapi_copy(reply.data(), mapped, shared_plane).wait_and_throw();
-  experimental::unmap_external_image_memory(mapped, image_type::standard, queue);
+  queue.ext_oneapi_copy(reply.data(), plane, shared_plane).wait_and_throw();
+  experimental::unmap_external_image_memory(mapped, image.type, queue);
   experimental::release_external_memory(memory, queue);
   vulkan.download(exported);
   CHECK(vulkan.finish() == reply);
+}
+
+CASE(vulkan_image_is_read_and_written) { exchange_pixels(shared_plane); }
+
+CASE(vulkan_mipmap_level_is_read_and_written) {
+  exchange_pixels(image_descriptor(sycl::range(256, 128), 1, fp32, image_type::mipmap, 3));
 }
 
 CASE(vulkan_binary_semaphores_order_both_sides) {

@@ -21,6 +21,8 @@
 struct Exported {
   VkBuffer buffer;
   VkImage image;
+  // The last level, which is the one that is copied, and its sides.
+  uint32_t level;
   VkExtent3D extent;
   int descriptor;
   size_t size;
@@ -69,20 +71,23 @@ public:
     return made;
   }
 
-  Exported image(uint32_t width, uint32_t height) {
+  // The sides are those of its last level.
+  Exported image(uint32_t width, uint32_t height, uint32_t level = 0) {
     VK_INFO(VkExternalMemoryImageCreateInfo, EXTERNAL_MEMORY_IMAGE_CREATE_INFO, external);
     external.handleTypes = opaque;
     VK_INFO(VkImageCreateInfo, IMAGE_CREATE_INFO, given);
     given.pNext = &external;
     given.imageType = VK_IMAGE_TYPE_2D;
     given.format = VK_FORMAT_R32_SFLOAT;
-    given.extent = {width, height, 1};
-    given.mipLevels = given.arrayLayers = 1;
+    given.extent = {width << level, height << level, 1};
+    given.mipLevels = level + 1;
+    given.arrayLayers = 1;
     given.samples = VK_SAMPLE_COUNT_1_BIT;
     given.usage = VK_IMAGE_USAGE_TRANSFER_SRC_BIT | VK_IMAGE_USAGE_TRANSFER_DST_BIT |
                   VK_IMAGE_USAGE_SAMPLED_BIT | VK_IMAGE_USAGE_STORAGE_BIT;
     Exported made{};
-    made.extent = given.extent;
+    made.level = level;
+    made.extent = {width, height, 1};
     VK_CHECK(vkCreateImage, device, &given, nullptr, &made.image);
     VkMemoryRequirements needs;
     VK(vkGetImageMemoryRequirements)(device, made.image, &needs);
@@ -147,7 +152,7 @@ private:
   static constexpr VkBufferCopy whole{0, 0, count * sizeof(float)};
 
   static VkBufferImageCopy all_of(const Exported &image) {
-    return {0, 0, 0, {VK_IMAGE_ASPECT_COLOR_BIT, 0, 0, 1}, {0, 0, 0}, image.extent};
+    return {0, 0, 0, {VK_IMAGE_ASPECT_COLOR_BIT, image.level, 0, 1}, {0, 0, 0}, image.extent};
   }
 
   // The one with the partner's UUID, or else one of its vendor.
@@ -251,7 +256,7 @@ private:
     change.dstAccessMask = all.dstAccessMask;
     change.newLayout = layout;
     change.image = fresh;
-    change.subresourceRange = {VK_IMAGE_ASPECT_COLOR_BIT, 0, 1, 0, 1};
+    change.subresourceRange = {VK_IMAGE_ASPECT_COLOR_BIT, 0, VK_REMAINING_MIP_LEVELS, 0, 1};
     const VkFlags stages = VK_PIPELINE_STAGE_ALL_COMMANDS_BIT | VK_PIPELINE_STAGE_HOST_BIT;
     VK(vkCmdPipelineBarrier)(commands, stages, stages, 0, 1, &all, 0, nullptr, !!fresh, &change);
   }
