@@ -1,6 +1,6 @@
 //! `urchin-differential record|check LIBRARY FOLDER...`
 //!
-//! Runs the kernels in each folder on the first device of `LIBRARY` that takes SPIR-V. `record`
+//! Runs the kernels in each folder on the first device of `LIBRARY`. `record`
 //! runs `reference.spv` and writes `expected`. `check` runs `tested.spv` and compares. The folders
 //! can so be recorded on one machine and checked on another.
 
@@ -10,7 +10,7 @@ use std::path::Path;
 use std::{env, fs};
 
 use anyhow::{Context, Result, bail, ensure};
-use urchin_client::{Device, Source, backend_name};
+use urchin_client::{Device, Source};
 
 fn main() -> Result<()> {
     let arguments: Vec<String> = env::args().skip(1).collect();
@@ -18,10 +18,7 @@ fn main() -> Result<()> {
         bail!("usage: urchin-differential record|check LIBRARY FOLDER...");
     };
     let devices = Source::Exports(library.into()).open()?.devices()?;
-    let takes_spirv =
-        |device: &&Device| device.backend().is_ok_and(|backend| backend_name(backend) == "opencl");
-    let device =
-        devices.iter().find(takes_spirv).or(devices.first()).context("there is no device")?;
+    let device = devices.first().context("there is no device")?;
     let mut wrong = 0;
     for folder in folders.iter().map(Path::new) {
         match mode.as_str() {

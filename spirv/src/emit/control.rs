@@ -2,6 +2,7 @@
 
 use std::cell::LazyCell;
 use std::collections::{BTreeMap, HashMap, HashSet};
+use std::ops::Range;
 
 use spirv::{LoopControl, Op};
 
@@ -10,11 +11,12 @@ use super::convergence::Stops;
 use super::flow::{self, Block};
 use super::function::Writer;
 use super::put;
+use super::strided::{StridedLoop, TURNS};
 use super::uniformity::Uniformity;
 use crate::Result;
 use crate::error::bail;
 use crate::instruction::{Id, Instruction, number};
-use crate::types::{Kind, Type};
+use crate::types::{Kind, Scalar, Type};
 
 /// Each phi and the value that it takes, for each edge between two labels.
 type Moves = HashMap<(Id, Id), Vec<(Id, Id)>>;
@@ -45,6 +47,7 @@ impl Writer<'_, '_> {
             put!(self.head, "u32 next;");
         }
         let unrolling = unrolling(&blocks);
+        let mut last_text = 0..0;
         for (position, block) in blocks.iter().enumerate() {
             layout.stops.write_before(position, &mut self.body);
             put!(self.body, "b{position}:;");
@@ -56,7 +59,16 @@ impl Writer<'_, '_> {
                 layout.open_loops.push((position, end));
             }
             let Some((&last, others)) = block.instructions.split_last() else { continue };
+            let start = self.body.len();
             others.iter().try_for_each(|&instruction| self.instruction(instruction))?;
+            if let Some(header) = blocks[..position].last()
+                && header.loop_end == Some(position)
+                && let Some(strided) = StridedLoop::of(self.unit, header, block)
+            {
+                let edge = (block.label, header.label);
+                self.take_turns_at_once(&layout, &strided, edge, last_text, start)?;
+            }
+            last_text = start..self.body.len();
             self.end_block(&mut layout, position, last)?;
             while let Some((header, _)) = layout.open_loops.pop_if(|&mut (_, end)| end == position)
             {
@@ -67,6 +79,35 @@ impl Writer<'_, '_> {
         layout.stops.write_dispatch(&mut self.body);
         let value = if result.kind == Kind::Void { "" } else { " result" };
         put!(self.body, "b{}: return{value};", blocks.len());
+        Ok(())
+    }
+
+    /// Puts [`TURNS`] turns ahead of the loop's body, to run while more than that many are left.
+    /// The body was just written from `start` on, and `header` is where the header's text is.
+    fn take_turns_at_once(
+        &mut self,
+        layout: &Layout,
+        strided: &StridedLoop,
+        back_edge: (Id, Id),
+        header: Range<usize>,
+        start: usize,
+    ) -> Result<()> {
+        let mut number = |id| self.value(id)?.lane(0);
+        let [index, end, stride] =
+            [number(strided.index)?, number(strided.end)?, number(strided.stride)?];
+        if !matches!(index.scalar, Scalar::Int(32 | 64)) {
+            return Ok(());
+        }
+        let (header, body) = (self.body[header].to_owned(), self.body.split_off(start));
+        // The index is below the end here, so their distance is right as an unsigned number.
+        put!(self.body, "while (({end} - {index}) / {TURNS} > {stride}) {{");
+        for _ in 0..TURNS {
+            self.body += &body;
+            self.set_phis(layout, back_edge)?;
+            self.body += &header;
+        }
+        put!(self.body, "}}");
+        self.body += &body;
         Ok(())
     }
 
@@ -154,12 +195,17 @@ impl Writer<'_, '_> {
         let Some(&to) = layout.positions.get(&label) else {
             bail!(Invalid, "%{label} is no block");
         };
-        for &(phi, value) in layout.moves.get(&(layout.labels[from], label)).into_iter().flatten() {
+        self.set_phis(layout, (layout.labels[from], label))?;
+        self.jump(layout, from, to);
+        self.check_size()
+    }
+
+    fn set_phis(&mut self, layout: &Layout, edge: (Id, Id)) -> Result<()> {
+        for &(phi, value) in layout.moves.get(&edge).into_iter().flatten() {
             let value = self.value(value)?;
             put!(self.body, "p{phi} = {value};");
         }
-        self.jump(layout, from, to);
-        self.check_size()
+        Ok(())
     }
 
     fn jump(&mut self, layout: &mut Layout, from: usize, to: usize) {

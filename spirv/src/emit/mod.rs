@@ -34,6 +34,7 @@ mod maths;
 mod memory;
 mod prelude;
 mod printf;
+mod strided;
 mod uniformity;
 mod value;
 

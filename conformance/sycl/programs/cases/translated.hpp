@@ -48,6 +48,31 @@ CASE(translated_objects_have_no_opencl_handles) {
   CHECK(is_refused(buffer) && is_refused(bundle) && is_refused(bundle.get_kernel(id)));
 }
 
+// Loops of 0 to 40 turns that end at `end`, since the translator takes several turns at once.
+template <class Index> void check_strided_loops(sycl::queue &queue, Index end) {
+  constexpr int strides = 3, lengths = 41;
+  Usm<unsigned> table(queue, 64, sycl::usm::alloc::shared), sums(queue, strides * lengths);
+  for (unsigned i = 0; i < 64; ++i)
+    table.data[i] = i * i + 1;
+  auto sum = [end, values = table.data](size_t item) {
+    Index stride = 1 + item % strides;
+    unsigned total = 0;
+    for (Index i = end - Index(item / strides); i < end; i += stride)
+      total = total * 31 + values[i & 63];
+    return total;
+  };
+  queue.parallel_for(strides * lengths, [=, out = sums.data](size_t at) { out[at] = sum(at); });
+  CHECK(holds(sums.read(), sum));
+}
+
+CASE(translated_strided_loops_take_each_turn_once) {
+  sycl::queue queue = translating_queue();
+  for (int end : {-7, 9, INT32_MAX - 3})
+    check_strided_loops(queue, end);
+  for (uint64_t end : {uint64_t(50), (uint64_t(1) << 63) + 9, UINT64_MAX - 3})
+    check_strided_loops(queue, end);
+}
+
 CASE(translated_ranges_may_be_prime_or_pass_the_grids_limits) {
   sycl::queue queue = translating_queue();
   for (sycl::range<3> range :
