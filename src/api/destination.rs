@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use urchin_abi::*;
+use urchin_hal::address_space::has_had_read_only;
 use urchin_hal::memory::{Location, MemoryKind};
 use urchin_hal::{Result, ensure};
 
@@ -46,8 +47,8 @@ pub trait Destination: Sized {
     #[inline(always)]
     fn locate_target(&self, address: usize, size: usize) -> Result<Location> {
         let target = self.locate("destination", address, size)?;
-        if target.kind == MemoryKind::Host {
-            self.context().memory.check_writable(address)?;
+        if target.kind == MemoryKind::Host || has_had_read_only() {
+            self.context().memory.check_writable(address, size)?;
         }
         Ok(target)
     }

@@ -10,7 +10,7 @@ use crate::core::handle::Handle;
 
 /// Hints that pageable memory will be copied often, which pins it where the backend can.
 ///
-/// The range has any bounds, and must stay allocated until `urUSMReleaseExp`. One that cannot be
+/// The range has any bounds. Call `urUSMReleaseExp` before freeing it. A range that cannot be
 /// pinned, or that meets a pinned one, stays as it is, and the call still succeeds.
 #[unsafe(no_mangle)]
 #[inline(never)]
@@ -20,7 +20,7 @@ pub unsafe extern "C" fn urUSMImportExp(
     size: usize,
 ) -> ur_result_t {
     entry!(urUSMImportExp, {
-        // SAFETY: the context is null or live, and the caller keeps the range until its release.
+        // SAFETY: the context is null or live, and the range is the caller's memory.
         unsafe { Context::from_raw(hContext)?.memory.hint_at_copies(address!(pMem)?, size) };
         Ok(())
     })

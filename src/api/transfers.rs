@@ -253,10 +253,12 @@ pub unsafe fn buffer_copy_box(
             dst.0.locate(&to, true, into.offset, into.extent)?,
         )
     };
+    let uses = uses(
+        [(read, &from), (written, &into)]
+            .map(|(used, place)| Some(used?.narrowed_to(place.solid(region)))),
+    );
     // SAFETY: the caller keeps the memory that it names valid until the command has ended.
-    unsafe {
-        to.accept(kind, &rect::slices(region, (dst, &into), (src, &from)), &uses([read, written]))
-    }
+    unsafe { to.accept(kind, &rect::slices(region, (dst, &into), (src, &from)), &uses) }
 }
 
 pub unsafe fn buffer_fill(

@@ -25,7 +25,7 @@ fn access(flags: ur_virtual_mem_access_flags_t) -> Result<Access> {
 }
 
 /// Tells the size that virtual and physical memory come in multiples of. With a null `hDevice`, it
-/// suits every device of the context. Only CUDA has virtual memory.
+/// suits every device of the context.
 #[unsafe(no_mangle)]
 #[inline(never)]
 pub unsafe extern "C" fn urVirtualMemGranularityGetInfo(
@@ -130,8 +130,8 @@ pub unsafe extern "C" fn urVirtualMemUnmap(
     })
 }
 
-/// Changes what devices may do with one or more whole mappings. A write to read-only memory is a
-/// fault of the device, except on Level Zero.
+/// Changes what devices may do with one or more whole mappings. A fill or copy into read-only memory
+/// is refused. A kernel's write there is a fault of the device, except on Level Zero.
 #[unsafe(no_mangle)]
 #[inline(never)]
 pub unsafe extern "C" fn urVirtualMemSetAccess(

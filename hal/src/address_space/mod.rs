@@ -11,6 +11,8 @@ pub use seams::cut_at_seams;
 
 use std::ops::Range;
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 
 use parking_lot::{Mutex, RwLock};
 use records::Records;
@@ -18,6 +20,14 @@ use urchin_abi::{UR_RESULT_ERROR_UNSUPPORTED_FEATURE, ur_native_handle_t};
 
 use crate::backend::{Access, Allocation, Context, Device, PhysicalMemory, VirtualMemory};
 use crate::{Result, ensure};
+
+static HAS_HAD_READ_ONLY: AtomicBool = AtomicBool::new(false);
+
+/// Whether the process has ever had a read-only mapping. Other processes skip the search for one.
+#[inline]
+pub fn has_had_read_only() -> bool {
+    HAS_HAD_READ_ONLY.load(Relaxed)
+}
 
 /// What differs between drivers.
 #[derive(Clone, Copy)]
@@ -77,6 +87,11 @@ impl AddressSpace {
     /// Whether the address is in a mapping that only its own device reaches.
     pub fn is_closed_to_peers(&self, address: usize) -> bool {
         !self.limits.peers_reach_mappings && self.records.read().around(address).is_ok()
+    }
+
+    /// Refuses a destination that has a byte in a read-only mapping.
+    pub fn check_writable(&self, range: Range<usize>) -> Result<()> {
+        self.records.read().check_writable(range)
     }
 
     /// That of the mapping around an address.
@@ -174,6 +189,7 @@ impl AddressSpace {
     }
 
     fn grant(&self, mapping: &Mapping) -> Result<()> {
+        HAS_HAD_READ_ONLY.fetch_or(mapping.access == Access::Read, Relaxed);
         mapping.backing.memory.grant(mapping, &|| self.records.read().run_with(mapping))
     }
 }

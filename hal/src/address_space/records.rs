@@ -83,6 +83,18 @@ impl Records {
         Ok(Some(Allocation { base: run.start, size: run.len(), kind: UsmKind::Device, device }))
     }
 
+    pub fn check_writable(&self, range: Range<usize>) -> Result<()> {
+        let last_first = self.mappings.range(..range.end).rev().map(|(_, mapping)| mapping);
+        let mut met = last_first.take_while(|mapping| range.start < mapping.range.end);
+        match met.find(|mapping| mapping.access == Access::Read) {
+            Some(Mapping { range, .. }) => bail!(
+                UR_RESULT_ERROR_INVALID_OPERATION,
+                "the destination meets the read-only mapping {range:x?}"
+            ),
+            None => Ok(()),
+        }
+    }
+
     /// The mappings that make up exactly this range. No part of one is changed.
     pub fn within(&self, range: Range<usize>) -> Result<Vec<Mapping>> {
         let (mut found, mut next) = (Vec::new(), range.start);

@@ -22,7 +22,7 @@ pub trait Pinning {
     /// names it, or lies across its ends, may still call it pageable.
     ///
     /// # Safety
-    /// The range meets no other pin of the scope, and stays mapped until the pin is dropped.
+    /// The range meets no other pin of the scope, and is mapped whenever a command uses the pin.
     unsafe fn pin(&self, range: Range<usize>, purpose: PinUse) -> Result<Box<dyn Pin>>;
 }
 

@@ -8,6 +8,7 @@ use urchin_hal::transfer::RectCopy;
 use urchin_hal::{Error, Result, ensure};
 
 use super::pointers::zero;
+use crate::core::buffer::{Solid, Strided};
 use crate::schedule::Slices;
 
 const CODE: ur_result_t = UR_RESULT_ERROR_INVALID_SIZE;
@@ -99,6 +100,15 @@ impl Side {
             row_pitch,
             slice_pitch,
         })
+    }
+}
+
+impl Placed {
+    pub fn solid(&self, region: ur_rect_region_t) -> Solid {
+        let [width, count, slices] = sizes(region);
+        let rows =
+            Strided { first: self.offset..self.offset + width, count, pitch: self.row_pitch };
+        Solid { rows, slices, slice_pitch: self.slice_pitch }
     }
 }
 

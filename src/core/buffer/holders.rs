@@ -20,64 +20,78 @@ impl Holders {
         self.0.get(self.0.partition_point(|(end, _)| *end <= offset))?.1.last().copied()
     }
 
+    /// The runs that have a byte in `range`, cut to it.
+    fn within(&self, range: Range<usize>) -> impl Iterator<Item = (Range<usize>, &Copies)> {
+        let later = &self.0[self.0.partition_point(|(end, _)| *end <= range.start)..];
+        later.iter().scan(range.start, move |start, (end, holders)| {
+            let part = *start..range.end.min(*end);
+            *start = part.end;
+            (!part.is_empty()).then_some((part, holders))
+        })
+    }
+
     /// The parts of `range` that `copy` lacks, each with the last copy that has it.
-    pub fn missing(&self, range: &Range<usize>, copy: usize) -> Vec<(Range<usize>, usize)> {
-        let starts = [0].into_iter().chain(self.0.iter().map(|(end, _)| *end));
-        let lacking = starts.zip(&self.0).filter(|(_, (_, holders))| !holders.contains(&copy));
-        let parts = lacking.filter_map(|(start, (end, holders))| {
-            Some((start.max(range.start)..range.end.min(*end), *holders.last()?))
-        });
-        parts.filter(|(part, _)| !part.is_empty()).collect()
+    pub fn missing(
+        &self,
+        range: Range<usize>,
+        copy: usize,
+    ) -> impl Iterator<Item = (Range<usize>, usize)> {
+        let lacking = self.within(range).filter(move |(_, holders)| !holders.contains(&copy));
+        lacking.filter_map(|(part, holders)| Some((part, *holders.last()?)))
     }
 
-    /// Notes that `copy` has all of `range`. Other copies keep what they have of it if `keeps`.
-    pub fn grant(&mut self, range: &Range<usize>, copy: usize, keeps: impl Fn(usize) -> bool) {
-        let (first, last) = (self.split(range.start), self.split(range.end));
-        for (_, holders) in &mut self.0[first..last] {
-            holders.retain(|other| keeps(*other));
-            if let Err(place) = holders.binary_search(&copy) {
-                holders.insert(place, copy);
+    /// Notes that `copy` has all of these ascending ranges. Other copies keep what they have of
+    /// them if `keeps`.
+    pub fn grant(&mut self, ranges: &[Range<usize>], copy: usize, keeps: impl Fn(usize) -> bool) {
+        let is_settled = |(_, holders): (_, &Copies)| {
+            holders.contains(&copy) && holders.iter().all(|&other| other == copy || keeps(other))
+        };
+        if ranges.iter().flat_map(|range| self.within(range.clone())).all(is_settled) {
+            return;
+        }
+        let mut runs: Vec<(usize, Copies)> = Vec::with_capacity(self.0.len() + 2);
+        let mut add = |end, holders: Copies| match runs.last_mut() {
+            Some((earlier_end, earlier)) if *earlier == holders => *earlier_end = end,
+            _ => runs.push((end, holders)),
+        };
+        let mut done = 0;
+        for range in ranges.iter().chain([&(usize::MAX..usize::MAX)]) {
+            self.within(done..range.start)
+                .for_each(|(part, holders)| add(part.end, holders.clone()));
+            for (part, holders) in self.within(range.clone()) {
+                let mut holders = holders.clone();
+                holders.retain(|other| *other != copy && keeps(*other));
+                holders.insert(holders.partition_point(|other| *other < copy), copy);
+                add(part.end, holders);
             }
+            done = range.end;
         }
-        self.0.dedup_by(|(end, holders), (earlier_end, earlier)| {
-            let merges = holders == earlier;
-            *earlier_end = if merges { *end } else { *earlier_end };
-            merges
-        });
-    }
-
-    /// Makes a run start at `offset`, and returns its index.
-    fn split(&mut self, offset: usize) -> usize {
-        let index = self.0.partition_point(|(end, _)| *end <= offset);
-        let start = index.checked_sub(1).map_or(0, |earlier| self.0[earlier].0);
-        if start == offset {
-            return index;
-        }
-        self.0.insert(index, (offset, self.0[index].1.clone()));
-        index + 1
+        self.0 = runs;
     }
 }
 
 #[cfg(test)]
 mod tests {
+    use std::slice::from_ref;
+
     use super::*;
 
     #[test]
     fn a_write_takes_only_its_own_bytes_from_the_other_copies() {
         let mut holders = Holders::new(100, Some(0));
-        holders.grant(&(20..40), 1, |_| false);
-        holders.grant(&(60..100), 2, |_| true);
-        assert_eq!(holders.missing(&(0..100), 0), [(20..40, 1)]);
-        assert_eq!(holders.missing(&(30..70), 2), [(30..40, 1), (40..60, 0)]);
+        holders.grant(from_ref(&(20..40)), 1, |_| false);
+        holders.grant(from_ref(&(60..100)), 2, |_| true);
+        assert_eq!(Vec::from_iter(holders.missing(0..100, 0)), [(20..40, 1)]);
+        assert_eq!(Vec::from_iter(holders.missing(30..70, 2)), [(30..40, 1), (40..60, 0)]);
         assert_eq!([19, 20, 39, 40].map(|at| holders.holder(at)), [0, 1, 1, 0].map(Some));
-        holders.grant(&(0..100), 2, |_| false);
+        holders.grant(from_ref(&(0..100)), 2, |_| false);
         assert_eq!(holders.0.len(), 1);
     }
 
     #[test]
     fn bytes_that_were_never_written_are_not_fetched() {
         let mut holders = Holders::new(100, None);
-        holders.grant(&(0..10), 0, |_| false);
-        assert_eq!(holders.missing(&(0..100), 1), [(0..10, 0)]);
+        holders.grant(from_ref(&(0..10)), 0, |_| false);
+        assert_eq!(Vec::from_iter(holders.missing(0..100, 1)), [(0..10, 0)]);
     }
 }

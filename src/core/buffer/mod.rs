@@ -4,6 +4,7 @@ mod holders;
 mod mapping;
 mod replica;
 mod roaming;
+mod spans;
 mod storage;
 
 use std::mem::ManuallyDrop;
@@ -14,6 +15,8 @@ use mapping::Mapping;
 use parking_lot::Mutex;
 use replica::Replica;
 pub use roaming::Access;
+use roaming::Wanted;
+pub use spans::{Solid, Strided};
 use storage::Storage;
 use urchin_abi::*;
 use urchin_hal::backend::{NativeBuffer, UsmKind};
@@ -51,20 +54,42 @@ handle!(Buffer, ur_mem_handle_t_, "buffer", UR_RESULT_ERROR_INVALID_MEM_OBJECT);
 #[derive(Clone)]
 pub struct Use {
     pub buffer: Arc<Buffer>,
-    pub range: Range<usize>,
+    /// From the first byte to the last.
+    range: Range<usize>,
+    /// The bytes themselves, unless they are all of the range.
+    solids: Vec<Solid>,
     pub access: Access,
 }
 
 impl Use {
     /// By a fill or a copy.
     pub fn part(buffer: Arc<Buffer>, range: Range<usize>, writes: bool) -> Self {
-        Self { buffer, range, access: if writes { Access::Write } else { Access::Read } }
+        let access = if writes { Access::Write } else { Access::Read };
+        Self { buffer, range, solids: Vec::new(), access }
+    }
+
+    /// Leaves out the gaps between the rows of a box.
+    pub fn narrowed_to(self, solid: Solid) -> Self {
+        Self { solids: vec![solid], ..self }
+    }
+
+    /// Adds another use of the same buffer, with the same access.
+    pub fn include(&mut self, other: &Self) {
+        if self.solids.is_empty() {
+            if other.range == self.range {
+                return;
+            }
+            self.solids.push(Solid::single(self.range.clone()));
+        }
+        self.solids.extend_from_slice(&other.solids);
+        self.solids.extend(other.solids.is_empty().then(|| Solid::single(other.range.clone())));
+        self.range = self.range.start.min(other.range.start)..self.range.end.max(other.range.end);
     }
 
     /// By a kernel or a native command.
     pub fn whole(buffer: Arc<Buffer>, writes: bool) -> Self {
         let access = if writes { buffer.opaque_access() } else { Access::Read };
-        Self { range: 0..buffer.reach, buffer, access }
+        Self { range: 0..buffer.reach, solids: Vec::new(), buffer, access }
     }
 
     pub fn writes(&self) -> bool {
@@ -75,8 +100,9 @@ impl Use {
     #[inline]
     pub fn acquire(&self, queue: &Arc<Queue>, waits: &mut Dependencies) -> Result<()> {
         let start = self.buffer.range.start;
-        let range = start + self.range.start..start + self.range.end;
-        self.buffer.storage.acquire(queue, &range, self.access, waits)
+        let extent = start + self.range.start..start + self.range.end;
+        let wanted = Wanted { extent, solids: &self.solids, origin: start, access: self.access };
+        self.buffer.storage.acquire(queue, &wanted, waits)
     }
 }
 
@@ -106,7 +132,7 @@ impl Buffer {
             }
             Some(replica)
         } else {
-            host.map(|host| Replica::lent(&context, host))
+            host.map(|host| Replica::lent(&context, host, size))
         };
         let storage = Arc::new(Storage::new(&context, size, first));
         Ok(Arc::new(Self::over(context, storage, 0..size, flags, host_address)))
@@ -192,8 +218,9 @@ impl Buffer {
     pub fn native(&self, device: Option<Arc<Device>>) -> Result<ur_native_handle_t> {
         let device = device.or_else(|| self.storage.home(self.range.start));
         let device = device.as_ref().unwrap_or(&self.context.devices[0]);
-        let reached = self.range.start..self.range.start + self.reach;
-        self.storage.acquire_now(&self.context, device, &reached, self.opaque_access())?;
+        let extent = self.range.start..self.range.start + self.reach;
+        let wanted = Wanted { extent, solids: &[], origin: 0, access: self.opaque_access() };
+        self.storage.acquire_now(&self.context, device, &wanted)?;
         let memory = self
             .storage
             .with_replica(&self.context, device, |replica| replica.allocation(&self.range))?;

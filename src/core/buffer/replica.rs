@@ -45,7 +45,8 @@ impl Replica {
         Ok(Self { address, kind: Some(kind), device, owner: Owner::Block(block) })
     }
 
-    pub fn lent(context: &Context, address: usize) -> Self {
+    pub fn lent(context: &Context, address: usize, size: usize) -> Self {
+        context.memory.end_unmapped_hints(address..address.saturating_add(size));
         Self {
             address,
             kind: None,

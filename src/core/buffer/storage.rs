@@ -7,7 +7,7 @@ use parking_lot::Mutex;
 use urchin_hal::Result;
 
 use super::replica::Replica;
-use super::roaming::{Access, Roaming};
+use super::roaming::{Roaming, Wanted};
 use crate::core::context::Context;
 use crate::core::device::Device;
 use crate::core::queue::Queue;
@@ -70,38 +70,35 @@ impl Storage {
         }
     }
 
-    /// Brings `range` to the queue's device ahead of a command, and adds to that command's `waits`.
+    /// Brings bytes to the queue's device ahead of a command, and adds to that command's `waits`.
     #[inline]
     pub fn acquire(
         &self,
         queue: &Arc<Queue>,
-        range: &Range<usize>,
-        access: Access,
+        wanted: &Wanted<'_>,
         waits: &mut Dependencies,
     ) -> Result<()> {
         let Self::Roaming(roaming) = self else { return Ok(()) };
         roaming.lock().acquire(
             &queue.context,
             &queue.device,
-            range,
-            access,
+            wanted,
             waits,
             // SAFETY: the copy is between replicas, which are only ever freed through the reaper.
             |copy, waits| unsafe { queue.submit_tracked(copy, waits) },
         )
     }
 
-    /// Brings `range` to a device now, for the application's own driver calls.
+    /// Brings bytes to a device now, for the application's own driver calls.
     pub fn acquire_now(
         &self,
         context: &Context,
         device: &Arc<Device>,
-        range: &Range<usize>,
-        access: Access,
+        wanted: &Wanted<'_>,
     ) -> Result<()> {
         let Self::Roaming(roaming) = self else { return Ok(()) };
         let mut waits = Dependencies::new();
-        roaming.lock().acquire(context, device, range, access, &mut waits, |copy, waits| {
+        roaming.lock().acquire(context, device, wanted, &mut waits, |copy, waits| {
             waits.iter().try_for_each(|wait| wait.wait())?;
             // SAFETY: the copy is between live replicas, and earlier work on them has ended.
             unsafe { context.transfer_now(device, copy) }.map(|()| None)

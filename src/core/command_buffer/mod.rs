@@ -195,9 +195,8 @@ impl State {
     fn sum_up_uses(&mut self) {
         let mut by_buffer = HashMap::<_, Use>::new();
         for used in self.nodes.iter().flat_map(|node| &node.uses) {
-            let sum =
-                by_buffer.entry((used.buffer.raw(), used.access)).or_insert_with(|| used.clone());
-            sum.range = sum.range.start.min(used.range.start)..sum.range.end.max(used.range.end);
+            let sum = by_buffer.entry((used.buffer.raw(), used.access));
+            sum.and_modify(|sum| sum.include(used)).or_insert_with(|| used.clone());
         }
         self.uses = by_buffer.into_values().collect();
     }

@@ -127,6 +127,7 @@ impl ContextMemory {
         size: usize,
         follows_device_memory: bool,
     ) -> Result<(Range<usize>, MemoryKind)> {
+        self.end_unmapped_hints(address..address.saturating_add(size));
         if let Some(pinned) = self.pin_meeting(address..address.saturating_add(1)) {
             // A hint sets no bounds: it may cover a part of an array.
             return Ok(match pinned.is_registration() || size <= pinned.range.end - address {

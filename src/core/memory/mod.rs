@@ -5,6 +5,7 @@ mod heap;
 mod lease;
 mod locate;
 mod ordered;
+mod page_watch;
 mod pins;
 mod pool;
 mod recent;

@@ -77,7 +77,7 @@ impl ContextMemory {
     /// `context` is the address of the context's handle.
     pub fn create_pool(&self, context: usize, options: PoolOptions) -> Arc<UsmPool> {
         self.holdings.collect_pools(None);
-        Arc::clone(self.holdings.pools.lock().push_mut(UsmPool::new(context, &self.heap, options)))
+        Arc::clone(self.holdings.pools.lock().push_mut(UsmPool::new(context, self, options)))
     }
 
     pub fn check_pool(&self, pool: &UsmPool) -> Result<()> {

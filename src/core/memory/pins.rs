@@ -5,6 +5,9 @@
 //! the old pages for that address. So a release waits for the work on the range, and unpins it
 //! before it returns. Only where a copy of the range waits behind a gate does the pin *linger*: that
 //! copy keeps the memory mapped, and the pin goes with the copy's end.
+//!
+//! SYCL lets a program free hinted memory with no release. So each hint has a [`PageWatch`], and a
+//! command that meets an unmapped hint releases that first.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -14,11 +17,13 @@ use std::sync::atomic::Ordering::{Acquire, Release};
 
 use parking_lot::{Mutex, RwLock};
 use urchin_abi::*;
+use urchin_hal::address_space::has_had_read_only;
 use urchin_hal::backend::{self, Pin, PinUse, Pinning};
 use urchin_hal::{Error, Result, bail, ensure};
 
 use super::ContextMemory;
 use super::heap::Found;
+use super::page_watch::{PAGE, PageWatch};
 use crate::schedule::{GatedUser, Reaper, finish_work_on};
 
 /// By the driver's scope and the first address.
@@ -35,6 +40,8 @@ pub(super) struct Pinned {
     scope: usize,
     /// Locked while the driver unpins.
     pin: Mutex<Option<Box<dyn Pin>>>,
+    /// Only a hint has one, until it is unpinned.
+    watch: Mutex<Option<PageWatch>>,
     is_released: AtomicBool,
     /// The copy that a released pin lingers for.
     awaited: Mutex<Option<GatedUser>>,
@@ -57,7 +64,7 @@ impl Pinned {
         }
         let mut pin = self.pin.lock();
         if let Some(pin) = pin.take() {
-            drop(pin);
+            drop((pin, self.watch.lock().take()));
             PINS.write().remove(&(self.scope, self.range.start));
         }
     }
@@ -95,6 +102,20 @@ impl ContextMemory {
         }
     }
 
+    /// Releases the hints in the range whose memory has been unmapped.
+    #[inline]
+    pub fn end_unmapped_hints(&self, mut range: Range<usize>) {
+        while !range.is_empty()
+            && let Some(pinned) = self.pin_meeting(range.clone())
+        {
+            if pinned.watch.lock().as_ref().is_some_and(|watch| !watch.is_intact()) {
+                log::debug!("hinted memory at {:#x} was unmapped unreleased", pinned.range.start);
+                pinned.release();
+            }
+            range.end = pinned.range.start;
+        }
+    }
+
     fn pin_at(&self, start: usize) -> Option<Arc<Pinned>> {
         let found = self.pin_meeting(start..start.saturating_add(1))?;
         (found.range.start == start && !found.is_released.load(Acquire)).then_some(found)
@@ -105,13 +126,15 @@ impl ContextMemory {
     }
 
     /// # Safety
-    /// The range stays mapped until it is released.
+    /// The range is mapped, and a registration stays so until it is released.
     unsafe fn pin(&self, start: usize, size: usize, purpose: PinUse) -> Result<()> {
         const CODE: ur_result_t = UR_RESULT_ERROR_INVALID_VALUE;
         let Some(end) = start.checked_add(size).filter(|_| size > 0) else {
             bail!(CODE, "{size} bytes at {start:#x} are no range of memory");
         };
         let driver = self.pinning()?;
+        // A page's lock would hide that a neighbour in that page is gone.
+        self.end_unmapped_hints(start.saturating_sub(PAGE)..end.saturating_add(PAGE));
         let _pinning = PINNING.lock();
         if let Some(other) = self.pin_meeting(start..end) {
             let (other_start, other_size) = (other.range.start, other.range.len());
@@ -123,6 +146,13 @@ impl ContextMemory {
             let is_usm = is_own || self.backend.find(address)?.is_some();
             ensure!(!is_usm, CODE, "{address:#x} is already memory of the driver's");
         }
+        let watch = (purpose == PinUse::Transfers).then(|| PageWatch::new(&(start..end)));
+        let watch = watch.transpose().map_err(|error| {
+            Error::new(
+                UR_RESULT_ERROR_OUT_OF_RESOURCES,
+                format!("its pages cannot be locked: {error}"),
+            )
+        })?;
         // SAFETY: it meets no other pin, and the caller keeps it mapped.
         let pin = unsafe { driver.pin(start..end, purpose) }?;
         let pinned = Pinned {
@@ -130,6 +160,7 @@ impl ContextMemory {
             purpose,
             scope: driver.scope(),
             pin: Mutex::new(Some(pin)),
+            watch: Mutex::new(watch),
             is_released: AtomicBool::new(false),
             awaited: Mutex::default(),
             reaper: Arc::clone(&self.reaper),
@@ -143,7 +174,7 @@ impl ContextMemory {
     /// Pins the range if it can be. Copies work either way.
     ///
     /// # Safety
-    /// The range stays mapped until [`Self::end_hint`].
+    /// The range is mapped.
     pub unsafe fn hint_at_copies(&self, start: usize, size: usize) {
         // SAFETY: the caller's promise is the same.
         if let Err(error) = unsafe { self.pin(start, size, PinUse::Transfers) } {
@@ -160,12 +191,10 @@ impl ContextMemory {
     /// # Safety
     /// The range stays mapped until [`Self::unregister`].
     pub unsafe fn register(&self, start: usize, size: usize, is_read_only: bool) -> Result<()> {
-        // SAFETY: it has no preconditions.
-        let page = unsafe { libc::sysconf(libc::_SC_PAGESIZE) } as usize;
         ensure!(
-            (start | size).is_multiple_of(page),
+            (start | size).is_multiple_of(PAGE),
             UR_RESULT_ERROR_INVALID_VALUE,
-            "{size} bytes at {start:#x} are not whole pages of {page} bytes"
+            "{size} bytes at {start:#x} are not whole pages of {PAGE} bytes"
         );
         let purpose = if is_read_only { PinUse::ReadOnly } else { PinUse::ReadWrite };
         // SAFETY: the caller's promise is the same.
@@ -195,9 +224,12 @@ impl ContextMemory {
         self.pin_meeting(address..address + 1).is_some_and(|pinned| !pinned.is_registration())
     }
 
-    /// Refuses a fill or copy into a range that was registered as read-only.
+    /// Refuses a fill or copy into a range that was registered or mapped as read-only.
     #[inline(never)]
-    pub fn check_writable(&self, address: usize) -> Result<()> {
+    pub fn check_writable(&self, address: usize, size: usize) -> Result<()> {
+        if let Some(driver) = self.backend.virtual_memory().filter(|_| has_had_read_only()) {
+            driver.space().check_writable(address..address + size)?;
+        }
         let pinned = self.pin_meeting(address..address + 1);
         ensure!(
             pinned.is_none_or(|pinned| pinned.purpose != PinUse::ReadOnly),

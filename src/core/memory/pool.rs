@@ -11,10 +11,11 @@ use parking_lot::Mutex;
 use urchin_abi::*;
 use urchin_hal::{Result, ensure};
 
+use super::ContextMemory;
 use super::cache::{self, Class};
 use super::heap::{Block, Heap};
 use crate::core::handle::{Header, handle};
-use crate::schedule::Position;
+use crate::schedule::{Position, Reaper};
 
 /// A search gives up after this many blocks whose work goes on.
 const MOST_ASKED: usize = 16;
@@ -27,6 +28,7 @@ pub struct UsmPool {
     pub options: PoolOptions,
     /// Tells its context from a later one at the same address.
     pub(super) heap: Weak<Heap>,
+    reaper: Weak<Reaper>,
     state: Mutex<State>,
 }
 handle!(UsmPool, ur_usm_pool_handle_t_, "USM pool", UR_RESULT_ERROR_INVALID_VALUE);
@@ -66,9 +68,10 @@ struct State {
 }
 
 impl UsmPool {
-    pub(super) fn new(context: usize, heap: &Arc<Heap>, options: PoolOptions) -> Arc<Self> {
-        let (header, heap) = (Header::new::<Self>(), Arc::downgrade(heap));
-        Arc::new(Self { header, context, options, heap, state: Mutex::default() })
+    pub(super) fn new(context: usize, memory: &ContextMemory, options: PoolOptions) -> Arc<Self> {
+        let (heap, reaper) = (Arc::downgrade(&memory.heap), Arc::downgrade(&memory.reaper));
+        let (header, state) = (Header::new::<Self>(), Mutex::default());
+        Arc::new(Self { header, context, options, heap, reaper, state })
     }
 
     pub fn usage(&self) -> PoolUsage {
@@ -77,6 +80,9 @@ impl UsmPool {
 
     pub fn set_threshold(&self, threshold: usize) {
         self.state.lock().usage.threshold = threshold;
+        if let Some(reaper) = self.reaper.upgrade().filter(|_| self.is_unsettled()) {
+            reaper.watch();
+        }
     }
 
     pub fn reset_most_used(&self) {

@@ -200,7 +200,15 @@ fn counters(rig: &Rig) -> Outcome {
         )?;
         in_blocks("a high-water mark that was reset", mark, now)?;
     }
-    Ok(())
+    // Lets the background thread that watched the frees end.
+    std::thread::sleep(std::time::Duration::from_millis(30));
+    let (threshold, mut zero) = (UR_USM_POOL_INFO_RELEASE_THRESHOLD_EXP, 0usize);
+    ur!(
+        rig,
+        urUSMPoolSetInfoExp(pool.raw(), threshold, (&raw mut zero).cast(), size_of::<usize>())
+    )?;
+    queue.finish()?;
+    in_blocks("what a lowered threshold keeps", UR_USM_POOL_INFO_RESERVED_CURRENT_EXP, 0)
 }
 
 fn options(rig: &Rig) -> Outcome {

@@ -25,6 +25,8 @@ pub fn add(catalog: &mut Catalog) {
     catalog.code("pinned/hint/odd-ranges", Urchin, rule, odd_ranges);
     let rule = "After a release, a copy sees the new memory that is mapped at the same address.";
     catalog.code("pinned/hint/remapped", Urchin, rule, remapped);
+    let rule = "The same holds for hinted memory that is unmapped with no release.";
+    catalog.code("pinned/hint/unreleased", Urchin, rule, unreleased);
     let rule = "A release loses no copy that is in flight, and waits for no host task.";
     catalog.code("pinned/hint/in-flight", Urchin, rule, in_flight);
     let rule = "A command buffer on hinted memory replays after the release.";
@@ -210,6 +212,29 @@ fn remapped(rig: &Rig) -> Outcome {
     Ok(())
 }
 
+fn unreleased(rig: &Rig) -> Outcome {
+    let pages = Pages::new(rig, MIB);
+    // A simulated driver reads the new pages even through a stale pin, so it is asked as well.
+    let driver = Driver::cuda_like(rig).ok();
+    let is_unpinned = || driver.as_ref().is_none_or(|driver| !is_pinned(driver, &pages));
+    for (salt, offset) in [(1, 0), (2, 100)] {
+        pages.hint(offset, MIB / 2)?;
+        pages.map(libc::MAP_FIXED, &noise(salt, MIB));
+        let size = MIB / 2;
+        let device = rig.allocate(Kind::Device, size)?;
+        run(&rig.queue, Transfer::Copy { dst: device.start(), src: pages.start, size })?;
+        rig.holds("an upload", &device, &noise(salt, MIB)[..size])?;
+        require!(is_unpinned(), "a copy went through the pin of unmapped memory");
+    }
+    pages.hint(0, MIB)?;
+    pages.map(libc::MAP_FIXED, &noise(3, MIB));
+    let buffer =
+        trusting!(rig.context.buffer_with(UR_MEM_FLAG_USE_HOST_POINTER, MIB, pages.start))?;
+    rig.buffer_holds("a buffer over the new memory", &buffer, &noise(3, MIB))?;
+    require!(is_unpinned(), "a buffer was read through the pin of unmapped memory");
+    Ok(())
+}
+
 /// A narrow download, for which a kernel may write the host's memory.
 fn column(pages: &Pages<'_>, src: *const u8) -> Transfer<'static> {
     let height = pages.size / KIB;
@@ -256,11 +281,14 @@ fn recorded(rig: &Rig) -> Outcome {
     Ok(())
 }
 
+fn is_pinned(driver: &Driver, pages: &Pages<'_>) -> bool {
+    let look_up = driver.either("cuMemHostGetDevicePointer_v2", "hipHostGetDevicePointer");
+    driver.call(look_up, &[address(&mut 0usize), pages.at(PAGE).addr(), 0]).is_ok()
+}
+
 fn seen_by_the_driver(rig: &Rig) -> Outcome {
     let (driver, pages) = (Driver::cuda_like(rig)?, Pages::new(rig, MIB));
-    let look_up = driver.either("cuMemHostGetDevicePointer_v2", "hipHostGetDevicePointer");
-    let is_pinned =
-        || driver.call(look_up, &[address(&mut 0usize), pages.at(PAGE).addr(), 0]).is_ok();
+    let is_pinned = || is_pinned(&driver, &pages);
     pages.hint(16, MIB - 16)?;
     let kind: ur_usm_type_t = ask(&rig.context, pages.at(PAGE), UR_USM_ALLOC_INFO_TYPE)?;
     let was_pinned = is_pinned();

@@ -4,7 +4,7 @@
 use std::ptr::null_mut;
 
 use urchin_client::abi::*;
-use urchin_client::{Buffer, Command, End, Event, Kind, Queue, WaitList};
+use urchin_client::{Buffer, Command, End, Event, GraphOptions, Kind, Queue, Side, WaitList};
 
 use super::buffers::Mapping;
 use super::devices::{Pair, two_devices};
@@ -25,6 +25,9 @@ pub fn add(catalog: &mut Catalog) {
     catalog.code("devices/buffer-fetch-held-up", Urchin, rule, fetch_held_up);
     let rule = "On an out-of-order queue, a command sees the bytes that another device wrote.";
     catalog.code("devices/buffer-out-of-order", Urchin, rule, out_of_order);
+    let rule = "Unordered commands of two devices on interleaved bytes of a buffer lose none.";
+    catalog.code("devices/buffer-interleaved/boxes", Urchin, rule, interleaved_boxes);
+    catalog.code("devices/buffer-interleaved/recorded", Urchin, rule, interleaved_replay);
 }
 
 /// Pages whose second half cannot be written.
@@ -135,4 +138,74 @@ fn out_of_order(rig: &Rig) -> Outcome {
         }
     }
     Ok(())
+}
+
+/// Lets `late` write on the first device, after a later write of the second has ended.
+fn writes_in_reverse(
+    rig: &Rig,
+    Pair { queues, .. }: &Pair,
+    buffer: &Buffer,
+    late: impl FnOnce(&Queue) -> Outcome,
+    early: impl FnOnce(&Queue) -> Outcome,
+) -> Outcome<[Vec<u8>; 2]> {
+    let gate = rig.gate(&queues[0])?;
+    let written = late(&queues[0]).and_then(|()| early(&queues[1]));
+    let finished = queues[1].finish();
+    open(&gate)?;
+    queues[0].finish().and(finished)?;
+    written?;
+    Ok([queues[0].read_buffer(buffer, 0, SIZE)?, queues[1].read_buffer(buffer, 0, SIZE)?])
+}
+
+fn interleaved_boxes(rig: &Rig) -> Outcome {
+    const ROW: usize = 256;
+    const SLICE: usize = SIZE / 4;
+    const REGION: [usize; 3] = [100, 50, 3];
+    let pair = &Pair::new(two_devices(rig)?)?;
+    let (buffer, mut expected) = (pair.context.buffer(SIZE)?, noise(0, SIZE));
+    pair.queues[0].write_buffer(&buffer, 0, &expected)?;
+    // In the second round, each device's rows are partly the other's.
+    for (salt, columns) in [(1, [0, 100]), (2, [150, 20])] {
+        let new = noise(salt, SIZE);
+        let source = rig.holding(Kind::Pageable, &new)?;
+        let write = |queue: &Queue, x: usize| {
+            let origin = ur_rect_offset_t { x: x as u64, y: 2, z: 1 };
+            let side = Side { origin, row_pitch: ROW, slice_pitch: SLICE };
+            let [width, height, depth] = REGION.map(|size| size as u64);
+            let copy = Command::BoxCopy {
+                dst: (End::Buffer(buffer.raw()), side),
+                src: (End::Host(source.start()), side),
+                region: ur_rect_region_t { width, height, depth },
+            };
+            Ok(trusting!(queue.command_raw(&copy, false, 0, null_mut(), null_mut()))?)
+        };
+        let [late, early] = columns.map(|x| move |queue: &Queue| write(queue, x));
+        let found = writes_in_reverse(rig, pair, &buffer, late, early)?;
+        for (row, x) in (0..REGION[1] * REGION[2]).flat_map(|row| columns.map(|x| (row, x))) {
+            let start = (1 + row / REGION[1]) * SLICE + (2 + row % REGION[1]) * ROW + x;
+            expected[start..][..REGION[0]].copy_from_slice(&new[start..][..REGION[0]]);
+        }
+        found.iter().try_for_each(|found| same_bytes("the buffer", found, &expected))?;
+    }
+    Ok(())
+}
+
+fn interleaved_replay(rig: &Rig) -> Outcome {
+    let pair = &Pair::new(two_devices(rig)?)?;
+    // Ends the case where there are no command buffers.
+    rig.graph(GraphOptions::default())?;
+    let (buffer, mut expected) = (pair.context.buffer(SIZE)?, noise(0, SIZE));
+    pair.queues[0].write_buffer(&buffer, 0, &expected)?;
+    let graph = pair.context.graph(&pair.devices[1], GraphOptions::default())?;
+    for offset in [2000, 0] {
+        let fill = Command::BufferFill { buffer: buffer.raw(), pattern: &[1], offset, size: 1000 };
+        trusting!(graph.record(&fill, &[]))?;
+    }
+    graph.finalize()?;
+    let late = |queue: &Queue| Ok(queue.fill_buffer(&buffer, &[2], 1000, 1000).map(drop)?);
+    let early = |queue: &Queue| Ok(queue.replay(&graph, &[]).map(drop)?);
+    let found = writes_in_reverse(rig, pair, &buffer, late, early)?;
+    expected[..3000].fill(1);
+    expected[1000..2000].fill(2);
+    found.iter().try_for_each(|found| same_bytes("the buffer", found, &expected))
 }

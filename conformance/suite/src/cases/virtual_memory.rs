@@ -35,6 +35,8 @@ pub fn add(catalog: &mut Catalog) {
     catalog.code("virtual/access", Spec, rule, access);
     let rule = "A reservation grows by mappings of different sizes, and a replay crosses them all.";
     catalog.code("virtual/growth", Urchin, rule, growth);
+    let rule = "A fill or copy that reaches into read-only memory is refused, and changes nothing.";
+    catalog.code("virtual/read-only", Urchin, rule, read_only);
 }
 
 /// Granules of the rig's device in a context.
@@ -141,6 +143,21 @@ fn remap(rig: &Rig) -> Outcome {
     (0..2).try_for_each(|place| {
         holds(queue, "the memory at its new address", range.at(place), &bytes[1 - place])
     })
+}
+
+fn read_only(rig: &Rig) -> Outcome {
+    let (range, queue, bytes) = (reserve(rig, &rig.context, 2)?, &rig.queue, noise(0, 200));
+    (0..2).try_for_each(|place| range.back(place, 1, READ_WRITE))?;
+    let across = range.at(1).wrapping_sub(100);
+    write(queue, across, &bytes)?;
+    range.set_access(1, 1, READ_ONLY)?;
+    for dst in [across, range.at(1)] {
+        let fill = run(queue, Transfer::Fill { dst, pattern: &[1], size: 200 });
+        let codes = [fill, write(queue, dst, &[2; 200])].map(|it| it.map_err(|error| error.code));
+        same("the results", codes, [Err(UR_RESULT_ERROR_INVALID_OPERATION); 2])?;
+    }
+    write(queue, across, &bytes[..100])?;
+    holds(queue, "the memory", across, &bytes)
 }
 
 fn access(rig: &Rig) -> Outcome {
