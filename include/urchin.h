@@ -3690,7 +3690,7 @@ ur_result_t urUsmP2PPeerAccessGetInfoExp(ur_device_handle_t commandDevice,
 /**
  * Hints that pageable memory will be copied often, which pins it where the backend can.
  *
- * The range has any bounds, and must stay allocated until `urUSMReleaseExp`. One that cannot be
+ * The range has any bounds. Call `urUSMReleaseExp` before freeing it. A range that cannot be
  * pinned, or that meets a pinned one, stays as it is, and the call still succeeds.
  */
 ur_result_t urUSMImportExp(ur_context_handle_t hContext, void *pMem, size_t size);
@@ -4349,7 +4349,7 @@ ur_result_t urEnqueueUSMFreeExp(ur_queue_handle_t hQueue,
 
 /**
  * Tells the size that virtual and physical memory come in multiples of. With a null `hDevice`, it
- * suits every device of the context. Only CUDA has virtual memory.
+ * suits every device of the context.
  */
 ur_result_t urVirtualMemGranularityGetInfo(ur_context_handle_t hContext,
                                            ur_device_handle_t hDevice,
@@ -4390,8 +4390,8 @@ ur_result_t urVirtualMemMap(ur_context_handle_t hContext,
 ur_result_t urVirtualMemUnmap(ur_context_handle_t hContext, const void *pStart, size_t size);
 
 /**
- * Changes what devices may do with one or more whole mappings. A write to read-only memory is a
- * fault of the device, except on Level Zero.
+ * Changes what devices may do with one or more whole mappings. A fill or copy into read-only memory
+ * is refused. A kernel's write there is a fault of the device, except on Level Zero.
  */
 ur_result_t urVirtualMemSetAccess(ur_context_handle_t hContext,
                                   const void *pStart,
