@@ -2366,7 +2366,8 @@ ur_result_t urAdapterRetain(ur_adapter_handle_t hAdapter);
  * Tells why the last failed call on this thread failed.
  *
  * `*pError` is the driver's own code where a driver call failed, and else UR's. The message lasts
- * until this thread's next failure.
+ * until this thread's next failure. In a process with a SYCL runtime, the result is
+ * `UR_RESULT_ERROR_ADAPTER_SPECIFIC` if that of the failed call was; the outputs are still set.
  */
 ur_result_t urAdapterGetLastError(ur_adapter_handle_t hAdapter,
                                   const char **ppMessage,

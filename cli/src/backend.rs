@@ -1,26 +1,37 @@
 //! The backends, as the command line names them.
 
+use std::ffi::OsStr;
 use std::{env, fmt};
 
 use anyhow::bail;
+use clap::ValueEnum;
+use clap::builder::{PossibleValue, StringValueParser, TypedValueParser, ValueParserFactory};
 use serde::Serialize;
 use urchin_client::{Device, Source};
+use urchin_hal::settings;
 
 /// Best first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, ValueEnum)]
 #[serde(rename_all = "snake_case")]
 #[value(rename_all = "snake_case")]
 pub enum Backend {
     Cuda,
     Hip,
-    #[value(alias = "level-zero", alias = "levelzero")]
     LevelZero,
     Opencl,
-    #[value(alias = "native_cpu")]
     Host,
 }
 
 impl Backend {
+    /// The one that `URCHIN_BACKEND` names, if it is set.
+    pub fn from_environment() -> anyhow::Result<Option<Self>> {
+        Ok(settings::BACKEND.try_read().map_err(anyhow::Error::msg)?.map(Self::of))
+    }
+
+    fn of(name: &str) -> Self {
+        Self::from_str(name, false).expect("the command knows each of the library's backends")
+    }
+
     /// The value of `URCHIN_BACKEND`.
     pub fn name(self) -> &'static str {
         match self {
@@ -39,12 +50,42 @@ impl Backend {
     }
 }
 
+/// Reads `--backend` as the library reads `URCHIN_BACKEND`, and lists the names for `--help`.
+#[derive(Clone)]
+pub struct Parser;
+
+impl TypedValueParser for Parser {
+    type Value = Backend;
+
+    fn parse_ref(
+        &self,
+        command: &clap::Command,
+        option: Option<&clap::Arg>,
+        text: &OsStr,
+    ) -> Result<Backend, clap::Error> {
+        let parse = |text: String| settings::backend(&text).map(Backend::of);
+        StringValueParser::new().try_map(parse).parse_ref(command, option, text)
+    }
+
+    fn possible_values(&self) -> Option<Box<dyn Iterator<Item = PossibleValue> + '_>> {
+        Some(Box::new(Backend::value_variants().iter().filter_map(Backend::to_possible_value)))
+    }
+}
+
+impl ValueParserFactory for Backend {
+    type Parser = Parser;
+
+    fn value_parser() -> Parser {
+        Parser
+    }
+}
+
 /// The first device of a backend; with none named, that of `URCHIN_BACKEND` or of the best.
 /// Called before the process has a second thread.
 pub fn first_device(chosen: Option<Backend>) -> anyhow::Result<Device> {
     if let Some(backend) = chosen {
         // SAFETY: no other thread runs yet.
-        unsafe { env::set_var("URCHIN_BACKEND", backend.name()) };
+        unsafe { env::set_var(settings::BACKEND.name, backend.name()) };
     }
     let api = Source::Urchin.open()?;
     match api.devices()?.into_iter().next() {

@@ -8,7 +8,7 @@ use std::{env, fs};
 use anyhow::{Context, Result, ensure};
 use indicatif::{ProgressBar, ProgressStyle};
 use urchin_bench::{Bench, Peer, Report, Row, Selection, Setup};
-use urchin_transfer::executor::WAIT_VARIABLE;
+use urchin_hal::settings::WAIT_FOR_KERNELS;
 
 use crate::backend::Backend;
 use crate::output::Format;
@@ -28,7 +28,7 @@ pub struct Arguments {
     /// Keep the rows whose names hold one of these texts
     filters: Vec<String>,
     /// The backend to measure [default: the best one present]
-    #[arg(long, short, ignore_case = true)]
+    #[arg(long, short)]
     backend: Option<Backend>,
     /// Also measure this adapter, built for this oneAPI release; may be repeated
     #[arg(long, value_name = "[NAME=]PATH@RELEASE")]
@@ -86,7 +86,7 @@ pub fn run(arguments: &Arguments, format: Format) -> Result<ExitCode> {
     }
     // The rows measure the routes that a process takes once Urchin's kernels are loaded.
     // SAFETY: no other thread has started.
-    unsafe { env::set_var(WAIT_VARIABLE, "1") };
+    unsafe { env::set_var(WAIT_FOR_KERNELS.name, "1") };
     if let Some(folder) = &arguments.output {
         fs::create_dir_all(folder).with_context(|| format!("cannot make {}", folder.display()))?;
     }
@@ -184,7 +184,7 @@ fn measure(bench: &Bench, rows: &[Row], max_size: Option<usize>) -> Result<Repor
 fn first_fill_command(peer: Option<&Peer>, pattern: usize, size: usize) -> Result<Command> {
     let mut command = Command::new(env::current_exe()?);
     command.args(["bench", "--first-fill", &pattern.to_string(), &size.to_string()]);
-    command.env_remove(WAIT_VARIABLE);
+    command.env_remove(WAIT_FOR_KERNELS.name);
     if let Some(Peer { path, release, .. }) = peer {
         let parts = [path.as_os_str(), "@".as_ref(), release.name.as_ref()];
         command.arg("--beside").arg(OsString::from_iter(parts));

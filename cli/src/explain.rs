@@ -32,7 +32,7 @@ Examples:
 Nothing is allocated or run, and the addresses are made up.")]
 pub struct Arguments {
     /// [default: that of URCHIN_BACKEND, or the best one present]
-    #[arg(long, short, global = true, ignore_case = true)]
+    #[arg(long, short, global = true)]
     backend: Option<Backend>,
     /// What lies ahead of the transfer on its stream
     #[arg(long, global = true, ignore_case = true, default_value = "busy")]
@@ -166,7 +166,7 @@ pub fn run(arguments: &Arguments, format: Format) -> anyhow::Result<ExitCode> {
         }
     };
     let (backend, device, limits) =
-        device(arguments.backend.map_or_else(from_environment, |it| Ok(Some(it)))?)?;
+        device(arguments.backend.map_or_else(Backend::from_environment, |it| Ok(Some(it)))?)?;
     let plan = Plan::new(&transfer, &limits, &StreamState::ALL[arguments.stream as usize]);
     let mut steps = Vec::new();
     let resources = Resources { pattern: &pattern, host: 3 * ROOM, scratch: 4 * ROOM };
@@ -198,20 +198,6 @@ pub fn run(arguments: &Arguments, format: Format) -> anyhow::Result<ExitCode> {
         more_steps: listed.is_err(),
     })?;
     Ok(ExitCode::SUCCESS)
-}
-
-/// Reads `URCHIN_BACKEND` as the library does.
-fn from_environment() -> anyhow::Result<Option<Backend>> {
-    let text = std::env::var("URCHIN_BACKEND").unwrap_or_default();
-    let letters = |text: &str| text.to_lowercase().replace([' ', '\t', '\r', '\n', '-', '_'], "");
-    let typed = letters(&text);
-    let is_meant = |backend: &&Backend| {
-        let value = backend.to_possible_value().expect("no backend is hidden");
-        value.get_name_and_aliases().any(|name| letters(name) == typed)
-    };
-    let found = Backend::value_variants().iter().find(is_meant).copied();
-    ensure!(found.is_some() || typed.is_empty(), "URCHIN_BACKEND: \"{text}\" is no backend");
-    Ok(found)
 }
 
 impl Width {

@@ -10,14 +10,19 @@ use clap::ValueEnum;
 use serde::Serialize;
 use urchin_client::abi::*;
 use urchin_client::{Api, Source, backend_name};
+use urchin_hal::driver::TRIED;
 
 use crate::backend::Backend;
 use crate::output::{DIM, Format, GOOD};
 
 /// List the backends with their devices and drivers, and why any is absent
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  urchin ls\n  urchin ls --json")]
-pub struct Arguments {}
+#[command(after_help = "Examples:\n  urchin ls\n  urchin ls --verbose\n  urchin ls --json")]
+pub struct Arguments {
+    /// Also list the files that were tried for a driver that is not installed
+    #[arg(long, short)]
+    verbose: bool,
+}
 
 #[derive(Serialize)]
 struct Listing {
@@ -39,7 +44,7 @@ struct Device {
     driver_version: String,
 }
 
-pub fn run(_: &Arguments, format: Format) -> anyhow::Result<ExitCode> {
+pub fn run(arguments: &Arguments, format: Format) -> anyhow::Result<ExitCode> {
     // SAFETY: no other thread runs yet. The variable would hide the other backends.
     unsafe { env::remove_var("URCHIN_BACKEND") };
     let api = Source::Urchin.open()?;
@@ -49,7 +54,11 @@ pub fn run(_: &Arguments, format: Format) -> anyhow::Result<ExitCode> {
         let is_its =
             |device: &&urchin_client::Device| device.backend().map(backend_name) == Ok(name.name());
         let devices = all.iter().filter(is_its).map(describe).collect::<Result<_, _>>()?;
-        backends.push(Entry { name, devices, reasons: reasons(api, name)? });
+        let mut reasons = reasons(api, name)?;
+        for reason in reasons.iter_mut().filter(|_| !arguments.verbose) {
+            reason.truncate(reason.find(TRIED).unwrap_or(reason.len()));
+        }
+        backends.push(Entry { name, devices, reasons });
     }
     format.print(&Listing { backends })?;
     Ok(ExitCode::SUCCESS)

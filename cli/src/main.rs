@@ -12,14 +12,17 @@ mod demo;
 mod doctor;
 mod explain;
 mod install;
+mod linked;
 mod ls;
 mod output;
 mod probe;
 mod run;
 mod runtime;
 mod size;
+mod spirv_kernel;
 mod translate;
 
+use std::env;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
@@ -34,9 +37,9 @@ use crate::output::Format;
     after_help = "\
 Examples:
   urchin ls                 what this machine has
-  urchin demo               fill and copy on the best device, and see the speed
-  urchin doctor             whether SYCL programs will find it
-  urchin run -- ./app       run a SYCL program on it
+  urchin demo               run fills, a copy and a kernel on the best device
+  urchin doctor ./app       which device a SYCL program will get, and why
+  urchin run -- ./app       run a SYCL program on the best device
 
 Exit status: 0 on success, 1 on a failure or a problem found, 2 on a wrong command line."
 )]
@@ -70,12 +73,26 @@ fn main() -> ExitCode {
     // SAFETY: no other thread runs yet. Rust ignores SIGPIPE, which makes `println!` panic on a
     // closed pipe; the default action ends the process quietly, as other commands end.
     unsafe { libc::signal(libc::SIGPIPE, libc::SIG_DFL) };
-    let cli = Cli::parse();
+    let cli = match Cli::try_parse() {
+        Ok(cli) => cli,
+        Err(error) => return refuse(&error),
+    };
     let format = if cli.json { Format::Json } else { Format::Text };
     dispatch(cli.command, format).unwrap_or_else(|error| {
         format.print_error(&error);
         ExitCode::FAILURE
     })
+}
+
+/// Reports a wrong command line, as JSON if that was asked for.
+fn refuse(error: &clap::Error) -> ExitCode {
+    let wants_json = env::args_os().take_while(|word| word != "--").any(|word| word == "--json");
+    if !(wants_json && error.use_stderr()) {
+        error.exit();
+    }
+    let text = error.to_string();
+    Format::Json.print_error(&anyhow::anyhow!("{}", text.trim().trim_start_matches("error: ")));
+    ExitCode::from(2)
 }
 
 fn dispatch(command: Command, format: Format) -> anyhow::Result<ExitCode> {

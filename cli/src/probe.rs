@@ -1,18 +1,21 @@
 //! Looks at devices from a child process. A loader reads its variables once, and a broken driver
 //! may crash, so each question gets a process of its own.
 
-use std::ffi::{CStr, c_void};
+use std::ffi::{CStr, CString, c_void};
 use std::path::PathBuf;
 use std::process::{Command, ExitCode, Stdio};
-use std::{env, mem};
+use std::{env, mem, ptr};
 
 use anyhow::{Context, anyhow, bail, ensure};
 use serde::{Deserialize, Serialize};
-use urchin_client::abi::UR_RESULT_ERROR_COMPILER_NOT_AVAILABLE;
-use urchin_client::{Argument, Device, Kind, Launch, Source, Transfer, backend_name};
+use urchin_client::abi::*;
+use urchin_client::{Device, Kind, Source, Transfer, backend_name};
+use urchin_hal::settings::IGNORED;
 
 use crate::backend::Backend;
+use crate::linked::Linked;
 use crate::runtime::{self, Runtime};
+use crate::spirv_kernel::{Adder, Unavailable};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -25,6 +28,12 @@ pub struct Arguments {
     /// Try a SPIR-V kernel on each device for which Urchin translates it.
     #[arg(long)]
     kernel: bool,
+    /// Find out which devices `ONEAPI_DEVICE_SELECTOR` admits.
+    #[arg(long)]
+    select: bool,
+    /// Find out which devices run kernels for any of these targets.
+    #[arg(long)]
+    target: Vec<String>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -38,6 +47,11 @@ pub struct Findings {
 pub struct Seen {
     pub backend: String,
     pub name: String,
+    pub platform: String,
+    pub vendor: u32,
+    pub is_gpu: bool,
+    pub is_selected: bool,
+    pub runs_targets: bool,
     /// The library that serves the device.
     pub adapter: String,
     pub fill_error: Option<String>,
@@ -49,11 +63,29 @@ pub struct Seen {
 pub enum Translation {
     /// With the build's log, which names the compiler.
     Works(String),
-    /// With the message that names the package to install.
-    NoCompiler(String),
+    Unavailable(Unavailable),
     Failed(String),
-    /// On HIP, where it has never run, it is not tried unasked.
-    NotAskedFor,
+}
+
+/// How a program is started.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Start {
+    Directly,
+    UnderUrchinRun,
+}
+
+impl Seen {
+    pub fn is_on_spirv_platform(&self) -> bool {
+        self.platform.starts_with("Urchin SPIR-V")
+    }
+
+    /// What would make the device run SPIR-V, if it does not now.
+    pub fn advice_on_spirv(&self) -> Option<&str> {
+        match &self.translation {
+            Some(Translation::Unavailable(Unavailable(advice))) => Some(advice),
+            _ => None,
+        }
+    }
 }
 
 /// Urchin's own devices, each tried with a fill and a kernel.
@@ -64,6 +96,23 @@ pub fn urchin() -> anyhow::Result<Findings> {
 /// The devices that a program on this runtime would have.
 pub fn runtime(runtime: &Runtime) -> anyhow::Result<Findings> {
     ask(child()?.arg("--loader").arg(runtime.loader()))
+}
+
+/// The devices that this program, with kernels for `targets`, would be offered.
+pub fn program(
+    program: &Linked,
+    runtime: &Runtime,
+    start: Start,
+    targets: &[String],
+) -> anyhow::Result<Findings> {
+    let mut command = child()?;
+    command.arg("--select").arg("--loader").arg(runtime.loader());
+    command.args(targets.iter().map(|target| format!("--target={target}")));
+    program.impersonate(&mut command);
+    if start == Start::UnderUrchinRun {
+        runtime::force_urchin(&mut command, None)?;
+    }
+    ask(&mut command)
 }
 
 /// The runtime's release, if Urchin can fill through its loader.
@@ -91,7 +140,10 @@ fn ask(command: &mut Command) -> anyhow::Result<Findings> {
         (String::from_utf8_lossy(&output.stdout), String::from_utf8_lossy(&output.stderr));
     let findings =
         printed.lines().rev().find_map(|line| serde_json::from_str::<Findings>(line).ok());
-    let complaint = errors.lines().find_map(|line| line.strip_prefix("urchin: "));
+    let complaint = errors
+        .lines()
+        .filter(|line| !line.ends_with(IGNORED))
+        .find_map(|line| line.strip_prefix("urchin: "));
     match (findings, complaint) {
         (Some(findings), None) => Ok(findings),
         (Some(findings), _) if !findings.devices.is_empty() => Ok(findings),
@@ -103,7 +155,14 @@ fn ask(command: &mut Command) -> anyhow::Result<Findings> {
 pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
     let api = arguments.loader.clone().map_or(Source::Urchin, Source::Exports).open()?;
     let see = |device: &Device| {
+        let platform = device.platform()?;
+        let is_same = |other: &Device| other.raw() == device.raw();
         anyhow::Ok(Seen {
+            platform: platform.text(UR_PLATFORM_INFO_NAME)?,
+            vendor: device.info(UR_DEVICE_INFO_VENDOR_ID)?,
+            is_gpu: device.info::<ur_device_type_t>(UR_DEVICE_INFO_TYPE)? == UR_DEVICE_TYPE_GPU,
+            is_selected: !arguments.select || platform.selected_devices()?.iter().any(is_same),
+            runs_targets: arguments.target.iter().any(|target| runs(device, target)),
             backend: backend_name(device.backend()?).to_owned(),
             name: device.name()?,
             adapter: adapter_file(device),
@@ -119,6 +178,19 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
     let findings = Findings { release: api.release().name.to_owned(), devices };
     println!("\n{}", serde_json::to_string(&findings)?);
     Ok(ExitCode::SUCCESS)
+}
+
+/// Asks what libsycl asks of each of a program's images.
+fn runs(device: &Device, target: &str) -> bool {
+    let target = CString::new(target).unwrap_or_default();
+    let binary = ur_device_binary_t {
+        stype: UR_STRUCTURE_TYPE_DEVICE_BINARY,
+        pNext: ptr::null(),
+        pDeviceTargetSpec: target.as_ptr(),
+    };
+    let select = device.adapter().api().urDeviceSelectBinary;
+    // SAFETY: the device is live, the list has one entry, and the output is writable.
+    unsafe { select(device.raw(), &binary, 1, &mut 0) == UR_RESULT_SUCCESS }
 }
 
 /// A handle starts with the address of its dispatch table, which lies in its adapter's library.
@@ -148,33 +220,22 @@ fn fill(device: &Device) -> anyhow::Result<()> {
     Ok(())
 }
 
+/// `None` where the driver takes SPIR-V itself.
 fn translation(device: &Device) -> Option<Translation> {
-    match backend_name(device.backend().ok()?) {
-        "hip" if env::var_os("URCHIN_SPIRV_PLATFORM").is_none() => {
-            return Some(Translation::NotAskedFor);
-        }
-        "cuda" | "hip" | "host" => {}
-        _ => return None,
-    }
-    Some(run_kernel(device).unwrap_or_else(|error| Translation::Failed(error.to_string())))
+    let is_translated = ["cuda", "hip", "host"].contains(&backend_name(device.backend().ok()?));
+    let run = || run_kernel(device).unwrap_or_else(|error| Translation::Failed(error.to_string()));
+    is_translated.then(run)
 }
 
 fn run_kernel(device: &Device) -> anyhow::Result<Translation> {
-    const SPIRV: &[u8] = include_bytes!("../../conformance/suite/kernels/kernels.spv");
     let context = device.context()?;
-    let program = context.program_of_il(SPIRV)?;
-    match program.build() {
-        Err(error) if error.code == UR_RESULT_ERROR_COMPILER_NOT_AVAILABLE => {
-            return Ok(Translation::NoCompiler(program.build_log(device)?));
-        }
-        built => built?,
-    }
-    let (kernel, queue) = (program.kernel(c"conform_add")?, context.queue(device, 0)?);
-    let memory = context.allocate(device, Kind::Device, 400)?;
+    let adder = match Adder::build(&context, device)? {
+        Ok(adder) => adder,
+        Err(unavailable) => return Ok(Translation::Unavailable(unavailable)),
+    };
+    let (queue, memory) = (context.queue(device, 0)?, context.allocate(device, Kind::Device, 400)?);
     queue.write(&memory, 0, &[1; 400])?;
-    let arguments = [Argument::Pointer(memory.start()), Argument::Value(&[2; 4])];
-    // SAFETY: each work-item adds to one word of `memory`, which outlives the blocking read.
-    unsafe { queue.launch(&Launch::new(&kernel, &arguments, &[100]), &[]) }?;
+    adder.add(&queue, &memory, 0x0202_0202)?;
     ensure!(queue.read(&memory, 0, 400)? == [3; 400], "it wrote wrong bytes");
-    Ok(Translation::Works(program.build_log(device)?))
+    Ok(Translation::Works(adder.log))
 }

@@ -12,7 +12,7 @@ use crate::backend::Backend;
 
 pub const FORCE_LOAD: &str = "UR_ADAPTERS_FORCE_LOAD";
 pub const SELECTOR: &str = "ONEAPI_DEVICE_SELECTOR";
-const ALLOW_LIST: &str = "SYCL_DEVICE_ALLOWLIST";
+pub const ALLOW_LIST: &str = "SYCL_DEVICE_ALLOWLIST";
 /// Names a file that libsycl reads in place of its `sycl.conf`.
 const CONFIG_FILE: &str = "SYCL_CONFIG_FILE_NAME";
 pub const ALLOW_LIST_FIX: &str = "export SYCL_DEVICE_ALLOWLIST=\"\"";
@@ -59,7 +59,7 @@ fn likely_places() -> impl Iterator<Item = PathBuf> {
 }
 
 impl Runtime {
-    fn under(prefix: &Path) -> Option<Self> {
+    pub fn under(prefix: &Path) -> Option<Self> {
         let folders = ["", "lib", "compiler/latest/lib"].map(|folder| prefix.join(folder));
         let lib = folders.into_iter().find(|folder| folder.join(LOADER).exists())?;
         Some(Self { lib: lib.canonicalize().ok()? })

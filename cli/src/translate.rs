@@ -29,7 +29,7 @@ pub struct Arguments {
     /// Only this kernel; may be repeated [default: all]
     #[arg(long, short, value_name = "NAME")]
     kernel: Vec<String>,
-    #[arg(long, short, default_value = "cuda", ignore_case = true)]
+    #[arg(long, short, default_value = "cuda")]
     backend: Backend,
     /// Print the kernels' names and translate nothing
     #[arg(long)]

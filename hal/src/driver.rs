@@ -17,18 +17,35 @@ pub fn keep<T: Sync>(value: T) -> &'static T {
     kept
 }
 
+/// In the message of a library that is not installed, this comes before the files that were tried.
+pub const TRIED: &str = "; tried ";
+
 /// Opens the first of `names` that loads. It is never closed: drivers start threads.
 pub fn open(names: &[&str]) -> Result<&'static Library> {
-    let mut reasons = Vec::new();
+    let mut faults = Vec::new();
     for name in names {
         // SAFETY: a vendor's driver is made to be loaded into any process.
-        match unsafe { Library::new(name) } {
+        match unsafe { Library::new(name) }.map_err(|reason| reason.to_string()) {
             Ok(library) => return Ok(keep(library)),
-            Err(reason) => reasons.push(reason.to_string()),
+            Err(reason) if is_absent(name, &reason) => {}
+            Err(reason) => faults.push(reason),
         }
     }
-    let message = format!("no driver could be opened: {}", reasons.join("; "));
+    let file = names.first().and_then(|name| name.rsplit('/').next()).unwrap_or_default();
+    let library = file.split(".so").next().unwrap_or(file);
+    let message = match faults.first() {
+        None => format!("{library} is not installed{TRIED}{}", names.join(", ")),
+        Some(fault) => format!("{library} cannot be loaded: {fault}"),
+    };
     Err(Error::new(UR_RESULT_ERROR_UNINITIALIZED, message))
+}
+
+/// Tells a missing file from a broken one, and from one that needs another which is missing.
+fn is_absent(name: &str, reason: &str) -> bool {
+    // The dynamic linker ends its message with the system's own words, in the same language.
+    let not_found = std::io::Error::from_raw_os_error(libc::ENOENT).to_string();
+    let words = not_found.split(" (os error").next().unwrap_or_default();
+    reason.starts_with(&format!("{name}: ")) && reason.ends_with(words)
 }
 
 /// The address of a symbol, or null.

@@ -2,7 +2,9 @@
 
 use std::fmt;
 
-use urchin_abi::{UR_RESULT_ERROR_UNSUPPORTED_FEATURE, ur_result_t};
+use urchin_abi::{
+    UR_RESULT_ERROR_UNSUPPORTED_ENUMERATION, UR_RESULT_ERROR_UNSUPPORTED_FEATURE, ur_result_t,
+};
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -15,6 +17,7 @@ struct Details {
     code: ur_result_t,
     driver_code: i32,
     message: String,
+    is_an_answer: bool,
 }
 
 impl Error {
@@ -30,7 +33,7 @@ impl Error {
     #[cold]
     pub fn driver(code: ur_result_t, driver_code: i32, message: impl Into<String>) -> Self {
         let message = message.into();
-        Self(Box::new(Details { code, driver_code, message }))
+        Self(Box::new(Details { code, driver_code, message, is_an_answer: false }))
     }
 
     /// Keeps a message's code, and the copies of the values that it names, off the usual path.
@@ -50,6 +53,16 @@ impl Error {
     pub fn with_code(mut self, code: ur_result_t) -> Self {
         self.0.code = code;
         self
+    }
+
+    /// Marks a plain "no" to a question, which healthy programs get too.
+    pub fn into_answer(mut self) -> Self {
+        self.0.is_an_answer = true;
+        self
+    }
+
+    pub fn is_an_answer(&self) -> bool {
+        self.0.is_an_answer || self.0.code == UR_RESULT_ERROR_UNSUPPORTED_ENUMERATION
     }
 
     pub fn code(&self) -> ur_result_t {

@@ -12,12 +12,11 @@ use std::time::SystemTime;
 use std::{env, fmt};
 
 use blake3::{Hash, OUT_LEN};
+use urchin_hal::settings::CACHE_SIZE;
 
 use crate::compiler::path_setting;
 
 const FOLDER_VARIABLE: &str = "URCHIN_CACHE_DIR";
-const CAP_VARIABLE: &str = "URCHIN_CACHE_SIZE";
-const DEFAULT_CAP: u64 = 1 << 30;
 /// Only files with this ending are ever removed, so the folder may hold others.
 const SUFFIX: &str = ".urchin-kernel";
 const TALLY: &str = "urchin-tally";
@@ -45,8 +44,7 @@ impl Cache {
         let folder = path_setting(FOLDER_VARIABLE)
             .or_else(|| Some(base?.join("urchin/kernels")))
             .ok_or_else(|| format!("there is no home folder: set {FOLDER_VARIABLE}"))?;
-        let text = env::var_os(CAP_VARIABLE).unwrap_or_default();
-        Ok(Self { folder, cap: parse_cap(&text.to_string_lossy())? })
+        Ok(Self { folder, cap: CACHE_SIZE.read() })
     }
 
     pub fn folder(&self) -> &Path {
@@ -83,7 +81,7 @@ impl Cache {
     pub(crate) fn put(&self, key: &Hash, binary: &[u8]) -> io::Result<()> {
         let size = (OUT_LEN + binary.len()) as u64;
         if size > self.cap {
-            return Err(refusal(format_args!("it is larger than {CAP_VARIABLE}")));
+            return Err(refusal(format_args!("it is larger than {}", CACHE_SIZE.name)));
         }
         DirBuilder::new().recursive(true).mode(0o700).create(&self.folder)?;
         self.check_private()?;
@@ -180,15 +178,6 @@ impl Drop for Tally {
     fn drop(&mut self) {
         // Closing the file would leave it locked while a child of `fork` has it open.
         let _ = self.0.unlock();
-    }
-}
-
-fn parse_cap(text: &str) -> Result<u64, String> {
-    match text.trim().to_lowercase().as_str() {
-        "" => Ok(DEFAULT_CAP),
-        "off" => Ok(0),
-        size => parse_size::parse_size(size)
-            .map_err(|_| format!("{CAP_VARIABLE}: \"{text}\" is not a size such as 500MiB, or 0")),
     }
 }
 
@@ -290,13 +279,5 @@ mod tests {
         fs::set_permissions(&cache.folder, Permissions::from_mode(0o777)).unwrap();
         assert_eq!(cache.get(&key(1)), None);
         assert!(cache.put(&key(2), b"binary").unwrap_err().to_string().contains("others"));
-    }
-
-    #[test]
-    fn the_cap_is_read_as_people_type_it() {
-        for (text, cap) in [(" 2 GiB ", 2 << 30), ("500mb", 500_000_000), ("0", 0), ("Off", 0)] {
-            assert_eq!(parse_cap(text), Ok(cap), "{text}");
-        }
-        assert!(parse_cap("plenty").unwrap_err().contains("plenty"));
     }
 }

@@ -169,7 +169,9 @@ fn search(driver_major: i32, architecture: i32) -> Result<PathBuf> {
 
 /// The library path, then the environment that Urchin is installed in, the active one, and CUDA's.
 fn likely_folders() -> Vec<PathBuf> {
-    let own_files = [file_at(likely_folders as *const () as usize), env::current_exe().ok()];
+    let examined = urchin_hal::settings::examined_files().map(|(executable, _)| executable);
+    let executable = examined.or_else(|| env::current_exe().ok());
+    let own_files = [file_at(likely_folders as *const () as usize), executable];
     let own = own_files.into_iter().flatten();
     let own = own.filter_map(|file| Some(file.canonicalize().ok()?.ancestors().nth(2)?.to_owned()));
     let named = ["VIRTUAL_ENV", "CONDA_PREFIX", "CUDA_HOME", "CUDA_PATH"].map(folders_in).concat();

@@ -11,6 +11,7 @@ use super::check::pointers::{Listing, offer, unknown};
 use crate::core::adapter::Adapter;
 use crate::core::backends::{self, Backend};
 use crate::core::handle::Handle;
+use crate::core::process;
 use crate::diagnostics::{last_error, logger};
 
 /// Lists one adapter for each backend that has a device, best first, with a reference to each.
@@ -71,7 +72,8 @@ pub unsafe extern "C" fn urAdapterRetain(hAdapter: ur_adapter_handle_t) -> ur_re
 /// Tells why the last failed call on this thread failed.
 ///
 /// `*pError` is the driver's own code where a driver call failed, and else UR's. The message lasts
-/// until this thread's next failure.
+/// until this thread's next failure. In a process with a SYCL runtime, the result is
+/// `UR_RESULT_ERROR_ADAPTER_SPECIFIC` if that of the failed call was; the outputs are still set.
 #[unsafe(no_mangle)]
 #[inline(never)]
 pub unsafe extern "C" fn urAdapterGetLastError(
@@ -79,7 +81,7 @@ pub unsafe extern "C" fn urAdapterGetLastError(
     ppMessage: *mut *const c_char,
     pError: *mut i32,
 ) -> ur_result_t {
-    entry!(urAdapterGetLastError, {
+    let result = entry!(urAdapterGetLastError, {
         // SAFETY: `hAdapter` is null or live.
         let adapter = unsafe { Adapter::from_raw(hAdapter) }?;
         // SAFETY: `ppMessage` and `pError` are null or writable.
@@ -88,7 +90,15 @@ pub unsafe extern "C" fn urAdapterGetLastError(
         message_place.write(message);
         code_place.write(code);
         Ok(())
-    })
+    });
+    // libsycl's exception shows this call's result in place of the failed call's.
+    let is_for_sycl =
+        last_error::result() == UR_RESULT_ERROR_ADAPTER_SPECIFIC && process::has_sycl();
+    if result == UR_RESULT_SUCCESS && is_for_sycl {
+        UR_RESULT_ERROR_ADAPTER_SPECIFIC
+    } else {
+        result
+    }
 }
 
 /// Answers a query about an adapter. The host backend calls itself `UR_BACKEND_NATIVE_CPU`.
@@ -128,7 +138,11 @@ pub unsafe extern "C" fn urAdapterSetLoggerCallback(
         // SAFETY: `hAdapter` is null or live.
         unsafe { Adapter::from_raw(hAdapter) }?;
         let callback = (*input!(pfnLoggerCallback)?, pUserData as usize);
-        logger::set_callback(hAdapter as usize, Some(callback), filter(level)?);
+        let level = filter(level)?;
+        // libsycl's own callback would print every warning, though the user asked for no log.
+        if !process::is_in_sycl(callback.0 as usize) {
+            logger::set_callback(hAdapter as usize, Some(callback), level);
+        }
         Ok(())
     })
 }

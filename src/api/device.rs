@@ -187,10 +187,10 @@ pub unsafe extern "C" fn urDeviceSelectBinary(
         let Some(index) =
             runs.iter().find_map(|target| offered.iter().position(|name| name == target))
         else {
-            bail!(
-                UR_RESULT_ERROR_INVALID_BINARY,
-                "the program is built for {offered:?}, but this device runs {runs:?}"
-            );
+            // libsycl asks this of every image, to find the ones that a device runs.
+            let cause =
+                format!("the program is built for {offered:?}, but this device runs {runs:?}");
+            return Err(Error::new(UR_RESULT_ERROR_INVALID_BINARY, cause).into_answer());
         };
         place.write(index as u32);
         Ok(())

@@ -1,22 +1,18 @@
 //! The five backends, and which of them a caller gets.
 
-use std::env;
 use std::sync::{Arc, LazyLock, OnceLock};
 
 use urchin_abi::*;
 use urchin_hal::backend::Discovery;
+use urchin_hal::settings;
 
 use super::adapter::Adapter;
 use super::process;
 use super::spirv_platform::Offer;
 use crate::diagnostics;
 
-const VARIABLE: &str = "URCHIN_BACKEND";
-
 pub struct Backend {
     pub name: &'static str,
-    /// What the loader's file names and the device selector call it.
-    pub ur_name: &'static str,
     pub id: ur_backend_t,
     pub spirv_platform: Offer,
     /// DPC++'s name for the target whose code the native platform runs, beside a second one.
@@ -27,27 +23,22 @@ pub struct Backend {
 
 /// Best first.
 static BACKENDS: [Backend; 5] = [
-    Backend::new("cuda", "cuda", UR_BACKEND_CUDA, urchin_cuda::discover)
+    Backend::new("cuda", UR_BACKEND_CUDA, urchin_cuda::discover)
         .translating(Offer::ByDefault, "nvptx64"),
     // Translated kernels have never run on AMD's cards.
-    Backend::new("hip", "hip", UR_BACKEND_HIP, urchin_hip::discover)
+    Backend::new("hip", UR_BACKEND_HIP, urchin_hip::discover)
         .translating(Offer::OnRequest, "amdgcn"),
-    Backend::new("level_zero", "level_zero", UR_BACKEND_LEVEL_ZERO, urchin_level_zero::discover),
-    Backend::new("opencl", "opencl", UR_BACKEND_OPENCL, urchin_opencl::discover),
-    Backend::new("host", "native_cpu", UR_BACKEND_NATIVE_CPU, urchin_host::discover)
+    Backend::new("level_zero", UR_BACKEND_LEVEL_ZERO, urchin_level_zero::discover),
+    Backend::new("opencl", UR_BACKEND_OPENCL, urchin_opencl::discover),
+    Backend::new("host", UR_BACKEND_NATIVE_CPU, urchin_host::discover)
         .translating(Offer::ByDefault, "native_cpu"),
 ];
 static HOST: &Backend = &BACKENDS[4];
 
 impl Backend {
-    const fn new(
-        name: &'static str,
-        ur_name: &'static str,
-        id: ur_backend_t,
-        discover: fn() -> Discovery,
-    ) -> Self {
+    const fn new(name: &'static str, id: ur_backend_t, discover: fn() -> Discovery) -> Self {
         let (spirv_platform, own_target) = (Offer::Never, "");
-        Self { name, ur_name, id, spirv_platform, own_target, discover, adapter: OnceLock::new() }
+        Self { name, id, spirv_platform, own_target, discover, adapter: OnceLock::new() }
     }
 
     const fn translating(mut self, offer: Offer, own_target: &'static str) -> Self {
@@ -55,16 +46,12 @@ impl Backend {
         self
     }
 
-    /// Takes any letter case, and spaces or hyphens for the underscore.
     pub fn named(text: &str) -> Result<&'static Self, String> {
-        let letters = |text: &str| text.to_lowercase().replace([' ', '\t', '\r', '-', '_'], "");
-        let typed = letters(text.trim());
-        let is_meant =
-            |backend: &&Self| [backend.name, backend.ur_name].map(letters).contains(&typed);
-        BACKENDS.iter().find(is_meant).ok_or_else(|| {
-            let names = BACKENDS.each_ref().map(|backend| backend.name).join(", ");
-            format!("\"{text}\" is no backend; choose one of {names}")
-        })
+        settings::backend(text).map(Self::of)
+    }
+
+    fn of(name: &str) -> &'static Self {
+        BACKENDS.iter().find(|backend| backend.name == name).unwrap_or(HOST)
     }
 
     /// Opens the driver on first use.
@@ -87,14 +74,11 @@ static CHOICE: LazyLock<Choice> = LazyLock::new(|| {
     if let Some(backend) = process::own_path().and_then(|path| backend_of_file(&path)) {
         return Choice::File(backend);
     }
-    let text = env::var_os(VARIABLE).unwrap_or_default().to_string_lossy().into_owned();
-    if text.trim().is_empty() {
-        return Choice::Open;
+    match settings::BACKEND.try_read() {
+        Ok(None) => Choice::Open,
+        Ok(Some(name)) => Choice::Variable(Backend::of(name).adapter()),
+        Err(mistake) => Choice::Variable(Adapter::new(HOST, Discovery::absent(mistake))),
     }
-    Choice::Variable(match Backend::named(&text) {
-        Ok(backend) => backend.adapter(),
-        Err(reason) => Adapter::new(HOST, Discovery::absent(format!("{VARIABLE}: {reason}"))),
-    })
 });
 
 /// Every backend that has a device, best first, unless one was chosen. A chosen one is returned
@@ -115,7 +99,7 @@ pub fn for_loader() -> Arc<Adapter> {
         if let Choice::Variable(adapter) = &*CHOICE
             && let Some(absence) = adapter.absence()
         {
-            diagnostics::explain_refusal(&absence.to_string());
+            settings::tell_user(&absence.to_string());
         }
         for_direct_caller().next().unwrap_or_else(|| HOST.adapter())
     });
@@ -133,11 +117,10 @@ mod tests {
     use super::*;
 
     #[test]
-    fn names_are_read_as_people_type_them() {
-        for text in ["level_zero", " Level-Zero ", "LEVEL ZERO", "levelzero\r"] {
-            assert_eq!(Backend::named(text).unwrap().name, "level_zero");
+    fn the_settings_know_each_backend() {
+        for backend in &BACKENDS {
+            assert_eq!(Backend::named(backend.name).unwrap().id, backend.id);
         }
-        assert!(Backend::named("metal").err().unwrap().contains("cuda, hip, level_zero"));
     }
 
     #[test]

@@ -35,7 +35,11 @@ pub fn answer(device: &Device, query: ur_device_info_t) -> Result<Vec<u8>> {
     Ok(match (shape, value) {
         // A device with no images has none of these, which is more use than no answer.
         (_, None) if query.is_optional() && query != UR_DEVICE_INFO_MAX_READ_WRITE_IMAGE_ARGS => {
-            bail!(UR_RESULT_ERROR_UNSUPPORTED_ENUMERATION, "this device has no query {}", query.0)
+            bail!(
+                UR_RESULT_ERROR_UNSUPPORTED_ENUMERATION,
+                "this device does not answer {}",
+                query.name()
+            )
         }
         (Shape::Scalar(width), None) => vec![0; width],
         (Shape::List(_), None) => Vec::new(),
@@ -48,7 +52,7 @@ pub fn answer(device: &Device, query: ur_device_info_t) -> Result<Vec<u8>> {
         }
         (Shape::Text, Some(DeviceValue::Text(text))) => text.bytes().chain([0]).collect(),
         (shape, Some(value)) => {
-            bail!(UR_RESULT_ERROR_UNKNOWN, "query {} is a {shape:?}, not {value:?}", query.0)
+            bail!(UR_RESULT_ERROR_UNKNOWN, "{} is a {shape:?}, not {value:?}", query.name())
         }
     })
 }

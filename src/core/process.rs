@@ -4,14 +4,21 @@ use std::ffi::{CStr, OsStr, c_int, c_void};
 use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 use std::ptr::null_mut;
+use std::sync::LazyLock;
+
+use urchin_hal::{offload, settings};
 
 /// The name under which this library was opened.
 pub fn own_path() -> Option<String> {
     Some(urchin_jit::file_at(own_path as *const () as usize)?.to_string_lossy().into_owned())
 }
 
-/// The files of the loaded libraries.
-pub fn libraries() -> Vec<PathBuf> {
+/// The executable and the loaded libraries, or those of the program that `urchin doctor` examines.
+pub fn files() -> (PathBuf, Vec<PathBuf>) {
+    settings::examined_files().unwrap_or_else(|| ("/proc/self/exe".into(), libraries()))
+}
+
+fn libraries() -> Vec<PathBuf> {
     unsafe extern "C" fn add(info: *mut libc::dl_phdr_info, _: usize, list: *mut c_void) -> c_int {
         // SAFETY: the linker passes a record whose name is a C string, and the list from below.
         let (name, list) =
@@ -27,12 +34,17 @@ pub fn libraries() -> Vec<PathBuf> {
 
 /// Whether a SYCL runtime is loaded. It departs from UR's spec in a few calls.
 pub fn has_sycl() -> bool {
+    static IS_EXAMINING: LazyLock<bool> = LazyLock::new(|| settings::examined_files().is_some());
     unsafe extern "C" fn is_sycl(info: *mut libc::dl_phdr_info, _: usize, _: *mut c_void) -> c_int {
         // SAFETY: the linker passes a record whose name is a C string.
         let path = unsafe { CStr::from_ptr((*info).dlpi_name) }.to_bytes();
-        let file = path.rsplit(|&byte| byte == b'/').next().unwrap_or(path);
-        [&b"libsycl."[..], b"libsycl-preview."].iter().any(|name| file.starts_with(name)).into()
+        offload::is_libsycl(OsStr::from_bytes(path).as_ref()).into()
     }
     // SAFETY: the callback has the signature asked for, and takes no data.
-    unsafe { libc::dl_iterate_phdr(Some(is_sycl), null_mut()) != 0 }
+    unsafe { libc::dl_iterate_phdr(Some(is_sycl), null_mut()) != 0 || *IS_EXAMINING }
+}
+
+/// Whether a function is the SYCL runtime's own.
+pub fn is_in_sycl(function: usize) -> bool {
+    urchin_jit::file_at(function).is_some_and(|file| offload::is_libsycl(&file))
 }

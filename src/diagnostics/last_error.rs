@@ -1,9 +1,11 @@
 //! The failure that `urAdapterGetLastError` reports on this thread.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::ffi::{CString, c_char};
 
+use log::Level;
 use urchin_abi::UR_RESULT_ERROR_UNSUPPORTED_FEATURE;
+use urchin_abi::{UR_RESULT_SUCCESS, ur_result_t};
 use urchin_hal::Error;
 
 #[derive(Default)]
@@ -16,12 +18,15 @@ struct Failure {
 
 thread_local! {
     static LAST: RefCell<Failure> = RefCell::default();
+    static LAST_RESULT: Cell<ur_result_t> = const { Cell::new(UR_RESULT_SUCCESS) };
 }
 
 #[cold]
 pub fn set(function: &str, error: &Error) {
     let message = format!("{function}: {error}").replace('\0', "");
-    log::error!("{message} ({})", error.code());
+    let level = if error.is_an_answer() { Level::Debug } else { Level::Error };
+    log::log!(level, "{message} ({})", error.code());
+    LAST_RESULT.set(error.code());
     let code = match error.driver_code() {
         0 => error.code().0 as i32,
         driver_code => driver_code,
@@ -52,4 +57,9 @@ fn with_backend(message: &str, backend: &str) -> String {
         Some((before, after)) => format!("{before}the {backend} backend{after}"),
         None => format!("{message} (on the {backend} backend)"),
     }
+}
+
+/// What the call that failed returned.
+pub fn result() -> ur_result_t {
+    LAST_RESULT.get()
 }

@@ -9,8 +9,9 @@ use std::sync::OnceLock;
 use log::{Level, LevelFilter, Log, Metadata, Record};
 use parking_lot::Mutex;
 use urchin_abi::*;
+use urchin_hal::settings;
+use urchin_hal::settings::log::{LogSettings, Output};
 
-use super::settings::{Output, Settings};
 use crate::foreign;
 
 pub type CallbackFn = unsafe extern "C" fn(ur_logger_level_t, *const c_char, *mut c_void);
@@ -36,22 +37,22 @@ thread_local! {
 }
 
 pub(super) fn init() {
-    match Settings::from_environment().and_then(open) {
+    match LogSettings::from_environment().and_then(open) {
         Ok(sink) => drop(SINK.set(sink)),
-        Err(reason) => super::explain_refusal(&format!("the log stays off. {reason}")),
+        Err(reason) => settings::ignore(&reason),
     }
     // This is the only logger that this copy of the crate is ever given.
     let _ = log::set_logger(&Logger);
     update_max_level(&CALLBACKS.lock());
 }
 
-fn open(settings: Settings) -> Result<Sink, String> {
+fn open(settings: LogSettings) -> Result<Sink, String> {
     let writer: Box<dyn Write + Send> = match settings.output {
         Output::Stderr => Box::new(io::stderr()),
         Output::Stdout => Box::new(io::stdout()),
         Output::File(path) => {
             let file = File::options().create(true).append(true).open(&path);
-            Box::new(file.map_err(|reason| format!("{}: {reason}", path.display()))?)
+            Box::new(file.map_err(|reason| format!("the log's file {}: {reason}", path.display()))?)
         }
     };
     Ok(Sink { level: settings.level, writer: Mutex::new(writer) })

@@ -2,7 +2,6 @@
 
 pub mod last_error;
 pub mod logger;
-mod settings;
 
 use std::sync::Once;
 
@@ -15,12 +14,4 @@ pub fn init() {
         std::panic::set_hook(Box::new(|panic| log::error!("{panic}")));
         logger::init();
     });
-}
-
-/// Tells a SYCL user why the adapter that they asked for gives no device. The runtime shows
-/// nothing of it, so this is the one message that goes to stderr without a log being turned on.
-pub fn explain_refusal(reason: &str) {
-    use std::io::Write;
-    // A closed stderr is no reason to fail.
-    let _ = writeln!(std::io::stderr(), "urchin: {reason}");
 }

@@ -6,7 +6,6 @@ use urchin_hal::{Error, Result, ensure};
 
 use super::handshake::{self, Handshake};
 use crate::api::adapter;
-use crate::diagnostics;
 
 static HANDSHAKE: Mutex<Handshake> = Mutex::new(Handshake::Closed);
 
@@ -74,5 +73,5 @@ pub unsafe extern "C" fn adapter_get(
 
 /// A loader drops a refused adapter in silence, and leaves no handle to ask for the last error.
 fn announce(refusal: &Error) {
-    diagnostics::explain_refusal(&refusal.to_string());
+    urchin_hal::settings::tell_user(&refusal.to_string());
 }

@@ -28,7 +28,7 @@ fn assert_runs_on(command: &mut Command, backend: &str) {
 fn every_release_fills_and_copies_on_every_backend() {
     for program in Sycl::ALL.map(Sycl::example) {
         for target in Target::BACKENDS.into_iter().chain([Target::Pocl, Target::SimHip("5.7.1")]) {
-            assert_runs_on(&mut forced(target, &program), target.backend());
+            assert_runs_on(forced(target, &program).env("URCHIN_LOG", "error"), target.backend());
         }
     }
 }
@@ -104,4 +104,19 @@ fn the_log_shows_each_calls_plan_only_when_asked() {
     let setting = format!("level:debug;output:file,{}", file.display());
     assert_runs_on(forced(Target::SimCuda, &program).env("UR_LOG_CUDA", setting), "cuda");
     assert!(fs::read_to_string(file).unwrap().contains("ring-fill"));
+}
+
+/// libsycl registers a logger callback that prints warnings.
+#[test]
+fn a_warning_is_printed_once_and_only_with_the_log_on() {
+    for program in Sycl::ALL.map(Sycl::example) {
+        let mut command = forced(Target::SimHip("6.3.3"), &program);
+        assert_runs_on(command.env("URCHIN_SIM_HIDE", "hiprtc*"), "hip");
+        let log = command.env("URCHIN_LOG", "warning").finish().success().stderr;
+        assert_eq!(
+            log.matches("[WARNING]: fills and copies go without kernels").count(),
+            1,
+            "{log}"
+        );
+    }
 }

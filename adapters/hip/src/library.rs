@@ -19,7 +19,7 @@ pub fn open() -> Result<&'static Library> {
     let chosen = env::var_os("ROCM_PATH").map(PathBuf::from).filter(|root| root.is_absolute());
     let folders = chosen.into_iter().chain(["/opt/rocm".into()]).map(|root| root.join("lib"));
     let files: Vec<_> = folders.flat_map(|folder| NAMES.map(|name| folder.join(name))).collect();
-    let installed = files.iter().filter(|file| file.exists()).filter_map(|file| file.to_str());
+    let installed = files.iter().filter_map(|file| file.to_str());
     driver::open(&NAMES.into_iter().chain(installed).collect::<Vec<_>>())
 }
 

@@ -1,31 +1,20 @@
 //! What SPIR-V programs need of the host: its compiler, its sub-groups, and room for globals.
 
+use std::ptr;
 use std::sync::{Arc, LazyLock};
-use std::{env, ptr};
 
-use urchin_abi::{UR_RESULT_ERROR_INVALID_VALUE, UR_RESULT_ERROR_OUT_OF_DEVICE_MEMORY};
+use urchin_abi::UR_RESULT_ERROR_OUT_OF_DEVICE_MEMORY;
 use urchin_hal::backend::{Allocation, Kernel, UsmKind};
-use urchin_hal::{Error, Result, bail};
+use urchin_hal::{Error, Result, settings};
 use urchin_jit::{Compiler, Cxx, Globals, KernelSource, Runner};
 use urchin_spirv::Data;
 
 use crate::kernel::HostKernel;
 use crate::{machine, memory};
 
-const VARIABLE: &str = "URCHIN_HOST_SUB_GROUP_SIZE";
-
-/// 64 shows how a program does on AMD's waves.
-static WAVE_SIZE: LazyLock<Result<u32>> = LazyLock::new(|| {
-    let text = env::var_os(VARIABLE).unwrap_or_default().to_string_lossy().into_owned();
-    match text.trim() {
-        "" | "32" => Ok(32),
-        "64" => Ok(64),
-        _ => bail!(UR_RESULT_ERROR_INVALID_VALUE, "{VARIABLE}: \"{text}\" is neither 32 nor 64"),
-    }
-});
+static WAVE_SIZE: LazyLock<u32> = LazyLock::new(|| settings::HOST_SUB_GROUP_SIZE.read());
 
 static COMPILER: LazyLock<Result<Arc<dyn Compiler>>> = LazyLock::new(|| {
-    WAVE_SIZE.clone()?;
     let fields = ["model name", "flags", "CPU part", "Features"].map(machine::processor_field);
     Ok(Arc::new(Cxx::find(&format!("{fields:?}"))?))
 });
@@ -38,7 +27,7 @@ impl Runner for HostRunner {
     }
 
     fn wave_size(&self) -> u32 {
-        *WAVE_SIZE.as_ref().unwrap_or(&32)
+        *WAVE_SIZE
     }
 
     fn create_globals(&self, data: &Data) -> Result<Box<dyn Globals>> {

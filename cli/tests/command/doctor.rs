@@ -43,6 +43,14 @@ fn the_wheel_caps_the_runtime_at_the_latest_release() {
 }
 
 #[test]
+fn notes_a_misspelt_setting() {
+    let mut doctor = urchin(Target::Host, "doctor --prefix");
+    let report = doctor.arg(Sycl::LATEST.prefix()).env("URCHIN_BACKED", "cuda").succeeds();
+    assert_eq!(report.matches("has no setting called").count(), 1, "{report}");
+    assert!(report.contains("has no setting called URCHIN_BACKED"), "{report}");
+}
+
+#[test]
 fn names_the_fix_for_each_problem() {
     let (latest, old) = (Sycl::LATEST.prefix(), Sycl::TOO_OLD.prefix());
     for (target, prefix, setting, finding, fix) in [
@@ -50,6 +58,8 @@ fn names_the_fix_for_each_problem() {
         (Target::Host, &"/nowhere".into(), None, "holds no SYCL runtime", "pip install"),
         (Target::SimCuda, &latest, None, "programs do not get cuda", "urchin install --prefix"),
         (Target::Host, &latest, Some(("URCHIN_BACKEND", "metal")), "gives no device", "urchin ls"),
+        (Target::Host, &latest, Some(("URCHIN_LOG", "loud")), "URCHIN_LOG: \"loud\"", "unset it"),
+        (Target::Host, &latest, Some(("URCHIN_WAIT_FOR_KERNELS", "2")), "neither on", "unset it"),
         (
             Target::Host,
             &latest,

@@ -1,9 +1,11 @@
 //! `ls`, `demo`, and what every subcommand shares.
 
+use std::fs;
 use std::os::unix::process::ExitStatusExt;
+use std::path::Path;
 use std::process::{Command, Stdio};
 
-use urchin_testkit::{Run, Target};
+use urchin_testkit::{Run, Target, scratch};
 
 use super::{json, urchin};
 
@@ -27,6 +29,50 @@ fn ls_lists_devices_and_says_why_a_backend_is_absent() {
 }
 
 #[test]
+fn ls_has_one_short_line_for_a_missing_driver_and_lists_its_files_when_asked() {
+    let reason = |arguments: &str, folder: &Path| {
+        let mut ls = urchin(Target::Host, arguments);
+        let listing = json(ls.env("ROCM_PATH", "/nowhere").env("LD_LIBRARY_PATH", folder));
+        listing["backends"][1]["reasons"][0].as_str().map(str::to_owned)
+    };
+    let folder = scratch("broken-driver");
+    if reason("ls", &folder).is_none_or(|reason| !reason.starts_with("libamdhip64 ")) {
+        return eprintln!("not run: this machine has HIP");
+    }
+    assert_eq!(reason("ls", &folder).unwrap(), "libamdhip64 is not installed");
+    let long = reason("ls --verbose", &folder).unwrap();
+    assert!(long.contains("libamdhip64.so.5, ") && long.contains("/nowhere/lib/"), "{long}");
+    fs::write(folder.join("libamdhip64.so.6"), "no library").unwrap();
+    let broken = reason("ls", &folder).unwrap();
+    assert!(broken.contains("cannot be loaded") && broken.contains("broken-driver"), "{broken}");
+}
+
+#[test]
+fn every_subcommand_reads_a_backends_name_as_the_library_does() {
+    for arguments in ["demo --side 8", "explain fill --size 4k"] {
+        for typed in [" Host ", "Native-CPU"] {
+            let report = json(urchin(Target::SimCuda, arguments).args(["--backend", typed]));
+            assert_eq!(report["backend"], "host", "{arguments} {typed:?}");
+        }
+    }
+    for subcommand in ["bench", "conform", "demo", "explain", "install", "run", "translate"] {
+        let refusal = urchin(Target::Host, subcommand).args(["--backend", "metal"]).finish();
+        let complaint = refusal.exited_with(2).stderr;
+        assert!(complaint.contains("choose one of cuda, hip"), "{subcommand}: {complaint}");
+    }
+}
+
+#[test]
+fn a_setting_that_cannot_be_read_is_reported_once_and_ignored() {
+    for name in ["CACHE_MEMORY", "CACHE_SIZE", "HOST_SUB_GROUP_SIZE", "LOG", "SPIRV_PLATFORM"] {
+        let (name, mut demo) = (format!("URCHIN_{name}"), urchin(Target::Host, "demo --side 8"));
+        let complaint = demo.env(&name, "plenty").finish().success().stderr;
+        assert!(complaint.starts_with(&format!("urchin: {name}: \"plenty\"")), "{complaint}");
+        assert_eq!(complaint.lines().count(), 1, "{complaint}");
+    }
+}
+
+#[test]
 fn demo_verifies_its_image_on_the_best_device() {
     for target in Target::BACKENDS {
         let report = json(&mut urchin(target, "demo --side 301"));
@@ -34,7 +80,10 @@ fn demo_verifies_its_image_on_the_best_device() {
             (&report["backend"], &report["verified_bytes"]),
             (&target.backend().into(), &(301 * 301 * 3).into())
         );
-        assert_eq!(report["speeds"].as_array().unwrap().len(), 3);
+        // The simulated CUDA driver has no NVRTC here, and on HIP the kernel has to be asked for.
+        let runs_kernel = !["cuda", "hip"].contains(&target.backend());
+        assert_eq!(report["speeds"].as_array().unwrap().len(), 3 + usize::from(runs_kernel));
+        assert_eq!(report["kernel_not_run"].is_null(), runs_kernel, "{report}");
     }
     let complaint = urchin(Target::Host, "demo --backend OpenCL").finish().exited_with(1).stderr;
     assert!(complaint.starts_with("urchin: the opencl backend has no device: "), "{complaint}");
@@ -71,6 +120,9 @@ fn a_wrong_command_line_exits_with_2_and_a_failure_with_1() {
         "explain fill --size 4x",
     ] {
         assert_ne!(urchin(Target::Host, wrong).finish().exited_with(2).stderr, "");
+        let complaint = urchin(Target::Host, wrong).arg("--json").finish().exited_with(2).stderr;
+        let complaint: serde_json::Value = serde_json::from_str(&complaint).unwrap();
+        assert!(complaint["error"].is_string(), "{wrong}");
     }
     let complaint =
         urchin(Target::Host, "--json install --prefix /nowhere").finish().exited_with(1).stderr;

@@ -122,14 +122,28 @@ impl fmt::Debug for Adapter {
 
 impl Platform {
     pub fn devices(&self) -> Result<Vec<Device>> {
-        let adapter = self.adapter();
-        // SAFETY: `enumerate` gives the room that it states. Releasing a root device does nothing.
-        unsafe {
-            let handles = enumerate(|room, handles, count| {
-                call!(adapter, urDeviceGet(self.raw(), UR_DEVICE_TYPE_ALL, room, handles, count))
-            })?;
-            Ok(handles.into_iter().map(|raw| Object::from_raw(adapter, raw)).collect())
-        }
+        // SAFETY: `list_devices` gives the room that it states.
+        self.list_devices(|kind, room, handles, count| unsafe {
+            call!(self.adapter(), urDeviceGet(self.raw(), kind, room, handles, count))
+        })
+    }
+
+    /// The devices that `ONEAPI_DEVICE_SELECTOR` admits.
+    pub fn selected_devices(&self) -> Result<Vec<Device>> {
+        // SAFETY: `list_devices` gives the room that it states.
+        self.list_devices(|kind, room, handles, count| unsafe {
+            call!(self.adapter(), urDeviceGetSelected(self.raw(), kind, room, handles, count))
+        })
+    }
+
+    fn list_devices(
+        &self,
+        get: impl Fn(ur_device_type_t, u32, *mut ur_device_handle_t, *mut u32) -> Result,
+    ) -> Result<Vec<Device>> {
+        let handles = enumerate(|room, all, count| get(UR_DEVICE_TYPE_ALL, room, all, count))?;
+        // SAFETY: the adapter gave the handles, and releasing a root device does nothing.
+        let device = |raw| unsafe { Object::from_raw(self.adapter(), raw) };
+        Ok(handles.into_iter().map(device).collect())
     }
 }
 

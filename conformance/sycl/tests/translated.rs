@@ -28,6 +28,21 @@ fn clients_run_on_the_host() {
 }
 
 #[test]
+fn a_healthy_program_logs_no_error() {
+    for (program, target) in [(spir64_only(), Target::Host), (stencil(), Target::IntelOpenCl)] {
+        let mut command = run(&program, &COMPILERS_RUNTIME.lib(), target);
+        let finished = command.env("URCHIN_LOG", "warning").arg("67").finish().success();
+        assert_eq!(finished.stderr, "", "{target}");
+    }
+}
+
+#[test]
+fn an_exception_holds_urchins_message_and_does_not_speak_of_success() {
+    let text = on_host(&spir64_only()).arg("native").finish().exited_with(1).stderr;
+    assert!(text.contains("has no OpenCL handles") && !text.contains("SUCCESS"), "{text}");
+}
+
+#[test]
 fn groups_work_with_the_waves_of_amds_cards() {
     let mut command = on_host(&clients());
     command.env("URCHIN_HOST_SUB_GROUP_SIZE", "64").arg("sub_groups|groups_reduce").succeeds();

@@ -9,8 +9,7 @@ use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
 use urchin_hal::backend::UsmKind;
-
-use crate::diagnostics;
+use urchin_hal::settings;
 
 const MAX_BLOCK_SIZE: usize = 64 << 20;
 /// In whole pages: a small block keeps the driver from giving up the page that it lies in.
@@ -21,22 +20,7 @@ const LINGER_TIME: Duration = Duration::from_millis(50);
 /// How many large blocks are remembered after the driver has taken them back.
 const REMEMBERED: usize = 8;
 
-const VARIABLE: &str = "URCHIN_CACHE_MEMORY";
-
-static IS_ON: LazyLock<bool> = LazyLock::new(|| {
-    parse(&std::env::var(VARIABLE).unwrap_or_default()).unwrap_or_else(|reason| {
-        diagnostics::explain_refusal(&format!("{VARIABLE}: {reason}"));
-        true
-    })
-});
-
-fn parse(text: &str) -> Result<bool, String> {
-    match text.trim().to_lowercase().as_str() {
-        "" | "1" | "on" | "true" | "yes" => Ok(true),
-        "0" | "off" | "false" | "no" => Ok(false),
-        _ => Err(format!("\"{text}\" is neither on nor off")),
-    }
-}
+static IS_ON: LazyLock<bool> = LazyLock::new(|| settings::CACHE_MEMORY.read());
 
 /// Whether a block of this size can stay in the cache.
 pub fn keeps(size: usize) -> bool {
@@ -275,11 +259,5 @@ mod tests {
         std::thread::sleep(LINGER_TIME);
         assert!(!cache.is_recurring(DEVICE, size));
         assert_eq!((cache.take_surplus(), cache.has_lingering()), (Some(0), false));
-    }
-
-    #[test]
-    fn the_setting_is_read_as_people_type_it() {
-        assert_eq!([" OFF\r", "0", "", "True"].map(parse), [false, false, true, true].map(Ok));
-        assert!(parse("256M").is_err());
     }
 }

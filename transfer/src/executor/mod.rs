@@ -17,7 +17,6 @@ mod slabs;
 use std::sync::Arc;
 
 use own_kernels::OwnKernels;
-pub use own_kernels::WAIT_VARIABLE;
 use perform::{on_cpu, perform};
 pub use prepared::Prepared;
 use prepared::{HostMemory, Memory, copy_pattern};

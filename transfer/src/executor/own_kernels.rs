@@ -11,22 +11,15 @@ use parking_lot::Mutex;
 use urchin_abi::{UR_RESULT_ERROR_INVALID_BINARY, UR_RESULT_ERROR_PROGRAM_BUILD_FAILURE};
 use urchin_hal::backend::{Context, Device, KernelLoading};
 use urchin_hal::memory::MemoryKinds;
-use urchin_hal::{Error, per_process};
+use urchin_hal::{Error, per_process, settings};
 
 use super::background;
 use crate::plan::Kernels;
 
-/// With this set, a transfer that needs the kernels waits for them, so that every run takes the
-/// same routes.
-pub const WAIT_VARIABLE: &str = "URCHIN_WAIT_FOR_KERNELS";
-
 /// A lack of memory may pass, so a failed load is tried this often.
 const ATTEMPTS: u32 = 3;
 
-static WAITS: LazyLock<bool> = LazyLock::new(|| {
-    let value = std::env::var(WAIT_VARIABLE).unwrap_or_default().trim().to_lowercase();
-    !["", "0", "off", "false", "no"].contains(&value.as_str())
-});
+static WAITS: LazyLock<bool> = LazyLock::new(|| settings::WAIT_FOR_KERNELS.read());
 
 pub(super) struct OwnKernels {
     loader: Arc<Loader>,

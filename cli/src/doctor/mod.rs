@@ -1,6 +1,8 @@
 //! `urchin doctor`.
 
-use std::path::Path;
+mod program;
+
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::{env, fmt};
 
@@ -8,6 +10,7 @@ use clap::ValueEnum;
 use serde::Serialize;
 use urchin_client::abi::releases::RELEASES;
 use urchin_client::own_library;
+use urchin_hal::settings;
 use urchin_jit::Cache;
 
 use crate::adapter_files::{Occupant, as_adapter, occupant};
@@ -15,16 +18,21 @@ use crate::backend::Backend;
 use crate::output::{BAD, Format, GOOD, NOTICE};
 use crate::probe::{self, Seen, Translation};
 use crate::runtime::{self, FORCE_LOAD, Runtime, SELECTOR};
+use crate::spirv_kernel::Unavailable;
 
 /// Check Urchin and the SYCL runtime, and name the fix for each problem
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
   urchin doctor
+  urchin doctor ./app
   urchin doctor --prefix /opt/intel/oneapi
 
 The exit status is 1 if there is a problem; a note leaves it 0.")]
 pub struct Arguments {
+    /// A SYCL program or library: tell which kernels it holds and which device it will get
+    #[arg(conflicts_with = "prefix", value_hint = clap::ValueHint::FilePath)]
+    program: Option<PathBuf>,
     #[command(flatten)]
     runtime: runtime::Choice,
 }
@@ -51,7 +59,7 @@ enum Status {
 
 pub fn run(arguments: &Arguments, format: Format) -> anyhow::Result<ExitCode> {
     let mut report = Report::default();
-    report.examine(&arguments.runtime);
+    report.examine(arguments);
     format.print(&report)?;
     let healthy = report.checks.iter().all(|check| check.status != Status::Problem);
     Ok(if healthy { ExitCode::SUCCESS } else { ExitCode::FAILURE })
@@ -59,13 +67,20 @@ pub fn run(arguments: &Arguments, format: Format) -> anyhow::Result<ExitCode> {
 
 impl Report {
     /// Stops at a problem that leaves nothing more to check.
-    fn examine(&mut self, choice: &runtime::Choice) -> Option<()> {
+    fn examine(&mut self, arguments: &Arguments) -> Option<()> {
         let library = self.require(own_library().map_err(Into::into), "install Urchin again")?;
         self.ok(format!("Urchin {} is {}", env!("CARGO_PKG_VERSION"), library.display()));
+        self.check_settings();
         let own_devices = self.try_fills();
         self.check_kernels(&own_devices);
         self.check_cache();
-        let runtime = self.require(choice.find(), "to get one: `pip install intel-sycl-rt`")?;
+        let (program, runtime) = match &arguments.program {
+            Some(path) => self.read_program(path).map(|(it, runtime)| (Some(it), runtime))?,
+            None => {
+                let fix = "to get one: `pip install intel-sycl-rt`";
+                (None, self.require(arguments.runtime.find(), fix)?)
+            }
+        };
         self.ok(format!("the SYCL runtime is in {}", runtime.lib.display()));
         let releases: Vec<_> = RELEASES.iter().map(|release| release.name).collect();
         let fix =
@@ -83,11 +98,24 @@ impl Report {
         }
         self.check_copies(&runtime, &library);
         self.check_forced_files();
+        if let Some(program) = program {
+            self.check_program(&program, &runtime, &own_devices);
+            return Some(());
+        }
         self.check_allow_list(&runtime, &own_devices);
         let fix = "find the adapter at fault with `UR_LOG_LOADER=level:debug`, and remove it";
         let seen = self.require(probe::runtime(&runtime), fix)?.devices;
         self.check_reach(&runtime, &seen, &own_devices);
         Some(())
+    }
+
+    fn check_settings(&mut self) {
+        for mistake in settings::mistakes() {
+            self.problem(mistake, "correct or unset it");
+        }
+        for name in settings::unknown_variables() {
+            self.note(format!("Urchin has no setting called {name}"), "check its spelling");
+        }
     }
 
     fn try_fills(&mut self) -> Vec<Seen> {
@@ -121,13 +149,9 @@ impl Report {
             match translation {
                 None => {}
                 Some(Translation::Works(log)) => self.ok(format!("SPIR-V runs on {device}; {log}")),
-                Some(Translation::NoCompiler(advice)) => {
+                Some(Translation::Unavailable(Unavailable(advice))) => {
                     self.note(format!("programs that hold only SPIR-V do not get {device}"), advice)
                 }
-                Some(Translation::NotAskedFor) => self.note(
-                    format!("programs that hold only SPIR-V do not get {device}"),
-                    "set URCHIN_SPIRV_PLATFORM=on to try it; it has never run on AMD's cards",
-                ),
                 Some(Translation::Failed(error)) => self.problem(
                     format!("a SPIR-V kernel failed on {device}: {error}"),
                     "name another compiler in URCHIN_NVRTC or URCHIN_CXX, or set \
@@ -201,8 +225,7 @@ impl Report {
             self.ok(format!("programs get {backend}: {name}, through {adapter}"));
         }
         let is_unseen = |own: &&Seen| {
-            !["host", "opencl"].contains(&&*own.backend)
-                && seen.iter().all(|s| s.backend != own.backend)
+            is_gpu_backend(&own.backend) && seen.iter().all(|s| s.backend != own.backend)
         };
         for Seen { backend, name, .. } in own_devices.iter().filter(is_unseen) {
             let finding = format!("programs do not get {backend}: {name}");
@@ -232,16 +255,21 @@ impl Report {
     }
 
     fn note(&mut self, finding: impl Into<String>, fix: &str) {
-        self.checks.push(Check {
-            status: Status::Note,
-            finding: finding.into(),
-            fix: Some(fix.into()),
-        });
+        self.add(Status::Note, finding.into(), fix);
     }
 
     fn problem(&mut self, finding: String, fix: &str) {
-        self.checks.push(Check { status: Status::Problem, finding, fix: Some(fix.into()) });
+        self.add(Status::Problem, finding, fix);
     }
+
+    fn add(&mut self, status: Status, finding: String, fix: &str) {
+        self.checks.push(Check { status, finding, fix: Some(fix.into()) });
+    }
+}
+
+/// A runtime reaches OpenCL's GPUs without Urchin.
+fn is_gpu_backend(backend: &str) -> bool {
+    !["host", "opencl"].contains(&backend)
 }
 
 fn is_translating_card(device: &Seen) -> bool {

@@ -1,12 +1,13 @@
 //! The log's settings, in the form of UR's own `UR_LOG_…` variables.
 
-use std::env;
 use std::path::PathBuf;
 
 use log::LevelFilter;
 
+use super::values::switch;
+
 /// The first that is set decides.
-const VARIABLES: [&str; 7] = [
+pub(super) const VARIABLES: [&str; 7] = [
     "URCHIN_LOG",
     "UR_LOG_URCHIN",
     "UR_LOG_CUDA",
@@ -24,14 +25,14 @@ pub enum Output {
 }
 
 #[derive(Debug, PartialEq, Eq)]
-pub struct Settings {
+pub struct LogSettings {
     pub level: LevelFilter,
     pub output: Output,
 }
 
-impl Settings {
+impl LogSettings {
     pub fn from_environment() -> Result<Self, String> {
-        let set = |name| Some((name, env::var(name).ok().filter(|text| !text.trim().is_empty())?));
+        let set = |name| Some((name, super::text(name)?));
         let (name, text) = VARIABLES.into_iter().find_map(set).unwrap_or_default();
         Self::parse(&text).map_err(|reason| format!("{name}: {reason}"))
     }
@@ -54,13 +55,13 @@ impl Settings {
 }
 
 fn level(text: &str) -> Result<LevelFilter, String> {
-    match text.trim().to_lowercase().as_str() {
-        "debug" | "1" | "on" | "true" => Ok(LevelFilter::Debug),
-        "info" => Ok(LevelFilter::Info),
-        "warning" | "warn" => Ok(LevelFilter::Warn),
-        "error" => Ok(LevelFilter::Error),
-        "quiet" | "0" | "off" | "false" => Ok(LevelFilter::Off),
-        text => Err(format!("\"{text}\" is not one of debug, info, warning, error and quiet")),
+    match (text.trim().to_lowercase().as_str(), switch(text)) {
+        ("debug", _) | (_, Ok(true)) => Ok(LevelFilter::Debug),
+        ("info", _) => Ok(LevelFilter::Info),
+        ("warning" | "warn", _) => Ok(LevelFilter::Warn),
+        ("error", _) => Ok(LevelFilter::Error),
+        ("quiet", _) | (_, Ok(false)) => Ok(LevelFilter::Off),
+        (text, _) => Err(format!("\"{text}\" is not one of debug, info, warning, error and quiet")),
     }
 }
 
@@ -80,24 +81,25 @@ mod tests {
 
     #[test]
     fn reads_settings_as_people_type_them() {
-        let parsed = Settings::parse(" Level: WARNING ;flush:debug;; output: File, /tmp/A:b.log");
+        let parsed =
+            LogSettings::parse(" Level: WARNING ;flush:debug;; output: File, /tmp/A:b.log");
         let output = Output::File("/tmp/A:b.log".into());
-        assert_eq!(parsed, Ok(Settings { level: LevelFilter::Warn, output }));
-        assert_eq!(Settings::parse("Debug").unwrap().level, LevelFilter::Debug);
-        assert_eq!(Settings::parse("").unwrap().level, LevelFilter::Off);
+        assert_eq!(parsed, Ok(LogSettings { level: LevelFilter::Warn, output }));
+        assert_eq!(LogSettings::parse("Debug").unwrap().level, LevelFilter::Debug);
+        assert_eq!(LogSettings::parse("").unwrap().level, LevelFilter::Off);
     }
 
     #[test]
     fn names_what_it_cannot_read() {
         for (text, cause) in [("loud", "loud"), ("colour:red", "colour"), ("output:file", "file")] {
-            assert!(Settings::parse(text).unwrap_err().contains(cause));
+            assert!(LogSettings::parse(text).unwrap_err().contains(cause));
         }
     }
 
     #[test]
     fn fuzz_letter_case_and_spaces_change_no_level() {
         urchin_testkit::fuzz_text(&["level:warn;flush:debug;output:file,a.log", "info"], |text| {
-            let level = |text: &str| Settings::parse(text).ok().map(|settings| settings.level);
+            let level = |text: &str| LogSettings::parse(text).ok().map(|settings| settings.level);
             assert_eq!(level(&format!(" {} ;", text.to_ascii_uppercase())), level(text));
         });
     }
