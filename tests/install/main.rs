@@ -12,7 +12,8 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use tempfile::tempdir;
-use urchin_testkit::{Program, Run, Sycl, Target, dependency, root};
+use urchin_sycl::{COMPILERS_RUNTIME, spir64_only};
+use urchin_testkit::{Program, Run, Sycl, Target, dependency, prepend_path, root};
 
 use crate::builds::{SharedBuild, with_tools};
 
@@ -37,6 +38,15 @@ fn assert_runs_the_main_job(urchin: &Path, home: &Path) {
         printed.starts_with("cuda: ") && printed.ends_with("verified all 120000 bytes\n"),
         "{printed}"
     );
+}
+
+/// Runs a program that `icpx -fsycl` built with no other option. Only the host executes its kernel.
+#[track_caller]
+fn assert_runs_a_spirv_program(urchin: &Path, home: &Path) {
+    let mut run = Target::Host.command(urchin);
+    prepend_path(&mut run, "LD_LIBRARY_PATH", &COMPILERS_RUNTIME.lib());
+    run.env("XDG_CACHE_HOME", home.join("cache")).env_remove("URCHIN_CACHE_DIR").current_dir("/");
+    assert_eq!(run.arg("run").arg(spir64_only()).succeeds(), "opencl 42\n");
 }
 
 #[track_caller]
@@ -95,6 +105,7 @@ fn cargo_installs_a_command_that_works_by_itself() {
         .succeeds();
     let urchin = home.path().join("bin/urchin");
     assert_runs_the_main_job(&urchin, home.path());
+    assert_runs_a_spirv_program(&urchin, home.path());
     let mut run = Target::SimCuda.command(urchin);
     run.env("XDG_CACHE_HOME", home.path().join("cache"))
         .args(["run", "--"])
@@ -108,6 +119,19 @@ fn files(folder: &Path) -> BTreeSet<PathBuf> {
         .args(["-not", "-path", "*/__pycache__*", "-not", "-type", "d"])
         .succeeds();
     listing.lines().map(PathBuf::from).collect()
+}
+
+/// Both extras must refuse a runtime that is older or newer than those that the tests cover.
+#[track_caller]
+fn assert_extras_cap_the_runtime(environment: &Path) {
+    let script = "import importlib.metadata as m; print(*m.requires('urchin-ur'), sep='\\n')";
+    let required = Command::new(environment.join("bin/python")).args(["-c", script]).succeeds();
+    let [year, minor] = [0, 1].map(|n| Sycl::LATEST.0.split('.').nth(n).unwrap());
+    let (oldest, next) = (&Sycl::ALL[0].0[..6], minor.parse::<u32>().unwrap() + 1);
+    for extra in ["sycl", "nvidia"] {
+        let line = format!("intel-sycl-rt<{year}.{next},>={oldest}; extra == '{extra}'");
+        assert!(required.lines().any(|found| found == line), "{line} is not in:\n{required}");
+    }
 }
 
 fn pip_installs_and_uninstalls(source: impl AsRef<OsStr>, runtime: Sycl) {
@@ -126,7 +150,9 @@ fn pip_installs_and_uninstalls(source: impl AsRef<OsStr>, runtime: Sycl) {
     drop(build);
 
     assert_runs_the_main_job(&environment.join("bin/urchin"), home.path());
+    assert_runs_a_spirv_program(&environment.join("bin/urchin"), home.path());
     assert_pkg_config_builds_the_example(&environment);
+    assert_extras_cap_the_runtime(&environment);
     // This build has an unwinder of its own.
     let throwing = Program::cpp(root().join("tests/interface/throwing.cpp"))
         .include(&environment.join("include"));

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use urchin_testkit::{Run, Sycl, Target, root, scratch};
+use urchin_testkit::{Run, Sycl, Target, scratch};
 
 use super::urchin;
 
@@ -32,14 +32,6 @@ fn warns_of_a_later_release_that_the_handshake_cannot_tell() {
     fs::write(path, loader).unwrap();
     let report = urchin(Target::Host, "doctor --prefix").arg(prefix).succeeds();
     assert!(report.contains("its release, 2026.9, is unknown"), "{report}");
-}
-
-#[test]
-fn the_wheel_caps_the_runtime_at_the_latest_release() {
-    let [year, minor] = [0, 1].map(|n| Sycl::LATEST.0.split('.').nth(n).unwrap());
-    let (oldest, next) = (&Sycl::ALL[0].0[..6], minor.parse::<u32>().unwrap() + 1);
-    let project = fs::read_to_string(root().join("pyproject.toml")).unwrap();
-    assert!(project.contains(&format!("intel-sycl-rt>={oldest},<{year}.{next}")));
 }
 
 #[test]
