@@ -1,4 +1,4 @@
-//! Builds the library into the command when `cargo install --git` is at work: see `bundle.rs`.
+//! Embeds the library in the command during `cargo install --git`. See `bundle.rs`.
 
 use std::error::Error;
 use std::path::{Path, PathBuf};

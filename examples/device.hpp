@@ -8,7 +8,7 @@
 
 class Device {
 public:
-  // Takes the devices of the best backend in turn, so that each rank of a job gets its own.
+  // Picks a device of the best backend by `turn`, so that each rank of a job gets its own.
   explicit Device(unsigned turn = 0) {
     check(urLoaderInit(0, nullptr));
     check(urAdapterGet(1, &adapter, nullptr));
@@ -35,7 +35,7 @@ public:
     urLoaderTearDown();
   }
 
-  // The memory goes with the context.
+  // The memory is freed when the context is released.
   template <class T> T *allocate(std::size_t count) const {
     void *memory;
     check(urUSMDeviceAlloc(context, device, nullptr, nullptr, count * sizeof(T), &memory));

@@ -27,7 +27,7 @@ pub unsafe fn call(what: &str, function: *const (), arguments: &[usize]) -> Resu
     bail!(UR_RESULT_ERROR_UNKNOWN, "the application's {what} threw an exception")
 }
 
-/// The same, for a callback whose failure has no call to be reported by.
+/// Like [`call`], for a callback. No call can report its failure, so that is logged.
 ///
 /// # Safety
 /// As for [`call`].
@@ -49,15 +49,15 @@ urchin_hal::driver_functions! {
     optional {}
 }
 
-/// The one that C++ throws with. The wheel's library links another for its own panics, whose
-/// functions would misread these frames.
+/// The unwinder that C++ throws with. The wheel's library links a second one for its own panics,
+/// and that one's functions would misread these frames.
 static UNWINDER: LazyLock<Option<Unwinder>> = LazyLock::new(|| {
     let library = driver::open(&["libgcc_s.so.1"]).ok()?;
     // SAFETY: these are the Itanium C++ ABI's names and signatures.
     unsafe { Unwinder::load(|name| driver::symbol(library, name)) }.ok()
 });
 
-/// Gives the exception, or null.
+/// Returns the exception that was thrown, or null.
 #[unsafe(naked)]
 unsafe extern "C" fn call_and_catch(
     first: usize,
@@ -67,7 +67,7 @@ unsafe extern "C" fn call_and_catch(
 ) -> *mut c_void {
     std::arch::naked_asm!(
         ".cfi_startproc",
-        // The routine's address is four bytes, relative to where they stand.
+        // 0x1b encodes the routine's address as a 4-byte offset from the place where it is stored.
         ".cfi_personality 0x1b, {personality}",
         "push rax",
         ".cfi_adjust_cfa_offset 8",
@@ -81,7 +81,7 @@ unsafe extern "C" fn call_and_catch(
     )
 }
 
-/// What the unwinder asks of that frame, by the Itanium C++ ABI.
+/// The personality routine of the catching frame, as the Itanium C++ ABI defines it.
 unsafe extern "C" fn personality(
     _version: c_int,
     actions: c_int,
@@ -100,7 +100,7 @@ unsafe extern "C" fn personality(
     if actions & SEARCH_PHASE != 0 {
         return HANDLER_FOUND;
     } else if actions & HANDLER_FRAME == 0 {
-        // A thread's cancellation, which nothing may stop.
+        // This is a thread's cancellation, which must not be caught.
         return CONTINUE_UNWIND;
     }
     // SAFETY: the frame is that of `call_and_catch`, which resumes after its `xor`.

@@ -89,7 +89,8 @@ fn each_loader_calls_each_function_in_its_slot() {
             Program::c(Program::source("adapter.c", &numbering_adapter(&layout))).shared();
         let (mut calls, mut expected) = (String::new(), String::new());
         for (slot, name) in layout.functions().enumerate().filter(|(_, f)| *f != "reserved") {
-            // With one adapter and no layers, a loader at most clears an output.
+            // With one adapter and no layers, the loader forwards each call, and at most clears an
+            // output first.
             writeln!(calls, "int {name}(); printf(\"{name} %d\\n\", {name}(ANY));").unwrap();
             writeln!(expected, "{name} {slot}").unwrap();
         }
@@ -112,7 +113,7 @@ fn only_the_listed_values_were_renumbered() {
     for (release, runtime) in releases() {
         let mut renumbered = Vec::new();
         for (name, value) in api(runtime).constants {
-            // Masks grow with their flags, and function ids reach no adapter.
+            // Masks change whenever a flag is added, and function ids never reach an adapter.
             if name.ends_with("_MASK") || name.starts_with("UR_FUNCTION_") {
                 continue;
             }

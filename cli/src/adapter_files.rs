@@ -10,8 +10,9 @@ use crate::backend::Backend;
 /// The start of the name of a copy that is still being written. No loader opens such a name.
 const PARTIAL: &str = ".urchin-partial-";
 
-/// The library as an adapter file has it: under another soname of the same length, or a program
-/// that asks for `liburchin.so.1` would be given a loaded adapter, which serves one backend.
+/// The library's bytes, with the soname changed to another of the same length. With the original
+/// soname, a program that links `liburchin.so.1` could be given an adapter that is already loaded,
+/// which serves only one backend.
 pub fn as_adapter(library: &Path) -> io::Result<Vec<u8>> {
     let (soname, other) = (b"liburchin.so.1\0", b"liburchin.copy\0");
     let mut bytes = fs::read(library)?;
@@ -75,7 +76,7 @@ impl Folder {
     /// Whether the runtime brings this backend itself, under whatever name.
     pub fn has_its_own(&self, backend: Backend) -> io::Result<bool> {
         Ok(matches!(occupant(&self.file(backend))?, Occupant::Other)
-            // Every release has one; from 2026.2 on it is inside libsycl.
+            // Every release has an OpenCL adapter. From 2026.2 on, it is not a separate file.
             || backend == Backend::Opencl
             || backend == Backend::LevelZero && self.path.join("libur_adapter_level_zero_v2.so.0").exists())
     }

@@ -80,8 +80,8 @@ impl ValueParserFactory for Backend {
     }
 }
 
-/// The first device of a backend; with none named, that of `URCHIN_BACKEND` or of the best.
-/// Called before the process has a second thread.
+/// The first device of the chosen backend, else of the one in `URCHIN_BACKEND`, else of the best
+/// one. Call this before the process starts a second thread.
 pub fn first_device(chosen: Option<Backend>) -> anyhow::Result<Device> {
     if let Some(backend) = chosen {
         // SAFETY: no other thread runs yet.

@@ -61,7 +61,7 @@ pub struct Arguments {
     /// Run this script, as the report of a failure prints it, in place of the cases
     #[arg(long, value_name = "JSON", conflicts_with_all = ["filters", "skip", "spec"])]
     script: Option<Script>,
-    /// Take a case that gives no answer for this long to hang
+    /// Count a case as hung if it gives no answer for this many seconds
     #[arg(long, value_name = "SECONDS", default_value_t = DEFAULT_TIMEOUT)]
     #[arg(value_parser = clap::value_parser!(u64).range(1..=86_400))]
     timeout: u64,

@@ -1,4 +1,4 @@
-//! `urchin demo`: the main job, once, on the best device.
+//! `urchin demo`: a few fills, a 2D copy and a SPIR-V kernel on the best device.
 
 use std::fmt;
 use std::process::ExitCode;

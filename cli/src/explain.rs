@@ -50,10 +50,10 @@ enum Request {
         /// The size of the pattern
         #[arg(long, short, alias = "pattern-size", default_value = "1", value_parser = size::positive)]
         pattern: usize,
-        /// From row to row [default: the width]
+        /// The bytes from one row to the next [default: the width]
         #[arg(long, value_parser = size::positive)]
         pitch: Option<usize>,
-        /// From an aligned address
+        /// The distance in bytes from an aligned address
         #[arg(long, default_value = "0", value_parser = size::parse)]
         offset: usize,
         /// The kind of memory
@@ -70,16 +70,16 @@ enum Request {
         /// The destination's kind of memory
         #[arg(long, alias = "dst", default_value = "device", ignore_case = true)]
         to: Memory,
-        /// From row to row in the source [default: the width]
+        /// The bytes from one source row to the next [default: the width]
         #[arg(long, value_parser = size::positive)]
         src_pitch: Option<usize>,
-        /// From row to row in the destination [default: the width]
+        /// The bytes from one destination row to the next [default: the width]
         #[arg(long, value_parser = size::positive)]
         dst_pitch: Option<usize>,
-        /// Of the source, from an aligned address
+        /// The source's distance in bytes from an aligned address
         #[arg(long, default_value = "0", value_parser = size::parse)]
         src_offset: usize,
-        /// Of the destination, from an aligned address
+        /// The destination's distance in bytes from an aligned address
         #[arg(long, default_value = "0", value_parser = size::parse)]
         dst_offset: usize,
     },
@@ -153,7 +153,7 @@ pub fn run(arguments: &Arguments, format: Format) -> anyhow::Result<ExitCode> {
             let (width, height) = (shape.width_of_fill(length)?, shape.height);
             ensure!(length <= MAX_PATTERN, "this command explains patterns of up to 256 MiB");
             pattern = vec![0; length];
-            // No shorter period divides it now.
+            // With one different byte, the pattern is not a repeat of a shorter one.
             pattern[0] = 1;
             Transfer::Fill(Fill { dst, width, height, pattern: &pattern })
         }

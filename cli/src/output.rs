@@ -17,8 +17,8 @@ pub enum Format {
 }
 
 impl Format {
-    /// Prints a command's result. Its text ends each line itself, and may hold `anstyle` colours,
-    /// which reach only a terminal.
+    /// Prints a command's result. The result's text supplies its own line ends. Its `anstyle`
+    /// colours are shown only on a terminal.
     pub fn print(self, result: &(impl Display + Serialize)) -> anyhow::Result<()> {
         match self {
             Format::Text => anstream::print!("{result}"),

@@ -38,7 +38,7 @@ pub struct Arguments {
 
 #[derive(Serialize, Deserialize)]
 pub struct Findings {
-    /// The known release that is nearest to the loader's.
+    /// The known release that best matches the loader.
     pub release: String,
     pub devices: Vec<Seen>,
 }

@@ -1,4 +1,4 @@
-//! Finds a SYCL runtime, and steers its loader.
+//! Finds a SYCL runtime, and sets the variables that control its loader.
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};

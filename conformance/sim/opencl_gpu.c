@@ -58,7 +58,7 @@ size_t urchin_sim_failed_call(char *name, size_t room) {
 
 static int has_hung(void) { return planned == LOST && *failed_call; }
 
-// The status of a call that can fail. A hang shows only in events and waits.
+// The status to return from a call that can be made to fail. A hang shows only in events and waits.
 static cl_int fate(const char *call) {
   if (countdown <= 0 || --countdown != 0)
     return CL_SUCCESS;

@@ -15,7 +15,7 @@ use crate::core::handle::Handle;
 use crate::core::{device_info, selector};
 use crate::schedule::busy_schedulers;
 
-/// Only a sub-device counts references.
+/// Returns a device's handle. Only a sub-device gains a reference.
 fn give(device: Arc<Device>) -> ur_device_handle_t {
     if device.parent().is_some() { device.into_raw() } else { device.raw() }
 }
@@ -137,7 +137,8 @@ pub unsafe extern "C" fn urDevicePartition(
         let (device, given) = unsafe { (Device::from_raw(hDevice)?, input!(pProperties)?) };
         // SAFETY: `given.pProperties` is null or has `given.PropCount` entries.
         let partition = partition(unsafe { filled_list!(given.pProperties, given.PropCount) }?)?;
-        // Here the spec lets an array with no room ask for the count alone.
+        // For this call, the spec lets a caller pass an array of length 0 to ask only for the
+        // count.
         let entries = if NumDevices == 0 { std::ptr::null_mut() } else { phSubDevices };
         // SAFETY: `entries` is null or has room for `NumDevices` entries.
         unsafe { Listing::new(NumDevices, entries, pNumDevicesRet) }?

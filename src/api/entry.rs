@@ -1,4 +1,4 @@
-//! What stands between a C caller and the body of every function.
+//! The wrapper around every function that C calls: it turns errors and panics into result codes.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
@@ -35,11 +35,11 @@ macro_rules! guarded {
     };
 }
 
-/// The body of an export.
+/// The body of an exported function.
 ///
-/// Unversioned, it would capture libsycl's calls to the loader's function of the same name. The
-/// directive stands in the function because it must be in the object file that defines it, which
-/// is also why exports are never inlined.
+/// Each export gets a symbol version, because otherwise it would capture libsycl's calls to the
+/// loader's function of the same name. The `.symver` directive must be in the object file that
+/// defines the function. That is why it is inside the body, and why exports are never inlined.
 macro_rules! entry {
     ($function:ident, $body:expr) => {{
         #[cfg(not(test))]

@@ -14,7 +14,7 @@ use crate::core::handle::Handle;
 use crate::core::program::{Binding, Kernel, Launch};
 use crate::core::queue::Queue;
 
-/// Enough for a usual kernel to need no heap.
+/// Holds a typical kernel's buffers without allocating.
 type Uses = SmallVec<[Use; 8]>;
 
 /// Launches a kernel with the arguments given, which are read before the call returns.

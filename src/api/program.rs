@@ -13,7 +13,7 @@ use crate::core::device::Device;
 use crate::core::handle::Handle;
 use crate::core::program::Program;
 
-/// Each device's place in the context, in the order given.
+/// Each device's index in the context, in the order given.
 unsafe fn places(
     context: &Context,
     phDevices: *mut ur_device_handle_t,
@@ -180,7 +180,7 @@ unsafe fn link(
 ) -> Result<()> {
     // SAFETY: the arguments are a caller's, as they came.
     unsafe {
-        // The spec has the result null after any failure that leaves no log.
+        // The spec requires a null program after any failure that has no build log.
         let linked = output!(phProgram).map(|place| place.write(std::ptr::null_mut()));
         let (context, linked) = (Context::from_raw(context)?, linked?);
         known_flags("program", flags, UR_EXP_PROGRAM_FLAGS_MASK)?;

@@ -227,11 +227,12 @@ pub unsafe extern "C" fn urEnqueueDeviceGlobalVariableWrite(
     })
 }
 
-/// libsycl points a global at its memory with such a write. If it later finds an earlier event
-/// complete and this one not, it releases the wrong one and goes on using it.
+/// libsycl uses such a write to point a global at its memory. If it later finds this write pending
+/// and an earlier event complete, it releases the wrong event and keeps using it. So the write is
+/// waited for here.
 fn wait_unless_gated(write: &Completion) {
     if !write.is_gated() {
-        // The event tells of a failure.
+        // The event reports any failure.
         let _ = write.wait();
     }
 }

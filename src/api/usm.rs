@@ -54,7 +54,7 @@ pub(super) fn check_allocation(device: &Device, kind: UsmKind, size: usize) -> R
     Ok(())
 }
 
-/// Host memory names no `device`.
+/// `device` is `None` for host memory.
 unsafe fn allocate(
     kind: UsmKind,
     context: ur_context_handle_t,

@@ -73,7 +73,7 @@ impl Adapter {
     /// The handle is a live device of this driver.
     pub unsafe fn import_device(&self, native: Imported) -> Result<Option<Arc<Device>>> {
         let roots = || self.platforms().iter().flat_map(Platform::devices);
-        // A backend that has no native handles says so.
+        // Fails here if the backend has no native handles.
         roots().take(1).try_for_each(|root| root.backend.native().map(drop))?;
         if let Some(known) = roots().find_map(|root| root.find_native(native.handle)) {
             return Ok(Some(known));
@@ -87,7 +87,8 @@ impl Adapter {
         self.platforms().is_empty().then(|| {
             let reasons = self.reasons.to_string_lossy();
             let message = match self.backend.id {
-                // The host is always there: this adapter stands in for a misspelt backend.
+                // The host backend always has a device, so this adapter must be the stand-in for a
+                // misspelt name.
                 UR_BACKEND_NATIVE_CPU => reasons.into_owned(),
                 _ => format!("the {} backend has no device: {reasons}", self.backend.name),
             };

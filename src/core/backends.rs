@@ -68,7 +68,7 @@ enum Choice {
     Open,
 }
 
-/// Made once: handles must not change backend under a running program.
+/// Decided once, because a running program's handles must not change backend.
 static CHOICE: LazyLock<Choice> = LazyLock::new(|| {
     diagnostics::init();
     if let Some(backend) = process::own_path().and_then(|path| backend_of_file(&path)) {

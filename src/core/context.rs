@@ -33,7 +33,7 @@ static WAITER: AtomicU32 = AtomicU32::new(0);
 
 type SpareStream = (Arc<Device>, Box<dyn backend::Stream>);
 
-/// Fields drop in order: what was made from the driver's context goes before it.
+/// Fields drop in order, so everything created from the driver's context is declared before it.
 #[repr(C)]
 pub struct Context {
     header: Header,
@@ -43,7 +43,7 @@ pub struct Context {
     pub reaper: Arc<Reaper>,
     pub memory: Arc<ContextMemory>,
     spare_streams: Mutex<Vec<SpareStream>>,
-    /// For events of no queue.
+    /// Takes the place of a queue for events that belong to none.
     pub stand_in: StandIn,
     paging: OnceLock<Paging>,
     pub backend: Arc<dyn backend::Context>,
@@ -59,7 +59,7 @@ impl Context {
         Ok(Self::new(devices[0].platform.backend.create_context(&backends(&devices))?, devices))
     }
 
-    /// With no `devices`, it has those of the native context.
+    /// If `devices` is empty, the context gets the native context's devices.
     ///
     /// # Safety
     /// The handle is a live context of the adapter's driver.
@@ -114,7 +114,7 @@ impl Context {
         context
     }
 
-    /// The place of a device in the context, or else of its nearest ancestor there.
+    /// The index of a device in the context, or else that of its nearest ancestor in the context.
     #[inline]
     pub fn index_of(&self, device: &Device) -> Result<usize> {
         device.index_among(&self.devices)

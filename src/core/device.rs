@@ -218,7 +218,7 @@ impl Device {
         sub_devices.iter().find_map(|device| device.upgrade()?.find_native(native))
     }
 
-    /// Takes in a sub-device that the application made, if it is one of this device.
+    /// Adopts a sub-device that the application created, if it is part of this device.
     ///
     /// # Safety
     /// The handle is a live device of this driver.

@@ -1,4 +1,5 @@
-//! Device queries: those that the library answers for every backend, and the rest's defaults.
+//! Device queries: the answers that are the same for every backend, and defaults for what a backend
+//! does not answer.
 
 use urchin_abi::*;
 use urchin_hal::backend::{DeviceValue, Partition};

@@ -24,9 +24,9 @@ pub struct Event {
     header: Header,
     progress: Progress,
     pub command: ur_command_t,
-    /// Only a profiled command has it.
+    /// `None` unless the command is profiled.
     queued_at: Option<u64>,
-    /// Kept, since a backend's conversion of device times may be recalibrated between queries.
+    /// Cached, because a backend may recalibrate its device clock between two queries.
     span: OnceLock<(u64, u64)>,
     owner: Owner,
 }
@@ -34,7 +34,7 @@ handle!(Event, ur_event_handle_t_, "event", UR_RESULT_ERROR_INVALID_EVENT);
 
 enum Progress {
     Once(Arc<Completion>),
-    /// Of a recorded command, in the latest replay.
+    /// A recorded command's completion in the latest replay.
     Latest(Mutex<Arc<Completion>>),
 }
 
@@ -98,8 +98,8 @@ impl Event {
         }
     }
 
-    /// The driver's own event. Wrapping that again gives an event of the same queue, while the last
-    /// event to give that handle lives.
+    /// Returns the driver's own event. If the application imports that handle again, it gets an
+    /// event of the same queue, as long as the event that last exported it is alive.
     pub fn export(self: &Arc<Self>) -> Result<ur_native_handle_t> {
         let completion = self.completion();
         let mut marker = completion.marker()?;
@@ -139,7 +139,7 @@ impl Event {
         outcome
     }
 
-    /// Waits for as much of the command as the answer needs.
+    /// Waits until the command has got far enough to answer the query.
     pub fn time(&self, query: ur_profiling_info_t) -> Result<u64> {
         let Some(queued_at) = self.queued_at else {
             bail!(
@@ -149,15 +149,16 @@ impl Event {
         };
         Ok(match query {
             UR_PROFILING_INFO_COMMAND_QUEUED => queued_at,
-            // libsycl asks while the command may still be held up, and means this moment.
+            // libsycl asks for this while the command may still be held up, and expects the time of
+            // the call.
             UR_PROFILING_INFO_COMMAND_SUBMIT => queued_at,
             UR_PROFILING_INFO_COMMAND_START => self.span(queued_at)?.0,
             _ => self.span(queued_at)?.1,
         })
     }
 
-    /// Device times are converted, so a start can seem to come before the submission. It is then
-    /// moved there, and the duration is kept.
+    /// Device times are converted to the host's clock, so a start can appear to precede the
+    /// submission. Such a start is moved to the submission, and the duration is kept.
     fn span(&self, queued_at: u64) -> Result<(u64, u64)> {
         if let Some(span) = self.span.get() {
             return Ok(*span);
@@ -166,7 +167,7 @@ impl Event {
         let duration = end.saturating_sub(start);
         let start = start.max(queued_at);
         Ok(*self.span.get_or_init(|| match self.command {
-            // A timestamp is one moment.
+            // A timestamp has no duration.
             UR_COMMAND_TIMESTAMP_RECORDING_EXP => (start + duration, start + duration),
             _ => (start, start + duration),
         }))

@@ -41,7 +41,8 @@ pub enum Tag {
 pub struct Header {
     dispatch: &'static [AtomicUsize; 512],
     tag: AtomicU32,
-    /// The application's references. Each is also one of the `Arc`'s, beside Urchin's own.
+    /// The number of references that the application holds. The `Arc` counts those as well as
+    /// Urchin's own.
     references: AtomicU32,
 }
 
@@ -54,7 +55,7 @@ impl Header {
 
 impl Drop for Header {
     fn drop(&mut self) {
-        // A stale handle is then refused for as long as its memory is not reused.
+        // Clearing the tag makes Urchin refuse a stale handle, until its memory is reused.
         self.tag.store(0, Relaxed);
     }
 }
@@ -67,7 +68,7 @@ pub unsafe trait Handle: Sized + Send + Sync + 'static {
     type Raw;
     const TAG: Tag;
     const NAME: &str;
-    /// The code for a handle that is not null and not one of these.
+    /// The error code for a handle that is not null but is of another kind.
     const INVALID: ur_result_t;
 
     fn header(&self) -> &Header;

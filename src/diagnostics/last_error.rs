@@ -34,7 +34,8 @@ pub fn set(function: &str, error: &Error) {
     let lacks_backend = error.code() == UR_RESULT_ERROR_UNSUPPORTED_FEATURE;
     let failure =
         Failure { message: CString::new(message).unwrap_or_default(), code, lacks_backend };
-    // Static destructors call in after this thread's storage is gone. Nobody is left to ask.
+    // Static destructors may call in after this thread's storage is gone. Nobody will read the
+    // error then.
     let _ = LAST.try_with(|last| last.replace(failure));
 }
 

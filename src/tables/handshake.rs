@@ -1,8 +1,8 @@
-//! Tells a loader's release from the pointers that it passes to the getters.
+//! Identifies a loader's release from the pointers that it passes to the table getters.
 //!
-//! Every release asks for version 0.12. But its tables lie in one struct, so their distances from
-//! the first, Adapter, give the layout away. The second table tells the release, and each later
-//! one must confirm it before it is written.
+//! Every release asks for version 0.12. But a loader's tables lie in one struct, so their offsets
+//! from the first table, Adapter, reveal the layout. The second table's offset identifies the
+//! release. Each later table must match that release before Urchin writes to it.
 
 use std::sync::OnceLock;
 use std::sync::atomic::Ordering;
@@ -20,7 +20,7 @@ pub fn served() -> Option<&'static Release> {
     SERVED.get().copied()
 }
 
-/// How far the latest loader has come.
+/// How far the most recent loader has got in asking for tables.
 pub enum Handshake {
     /// No loader has asked, or the latest was refused.
     Closed,

@@ -10,7 +10,8 @@ macro_rules! lookup {
     ($($name:ident($($argument:ident: $type:ty),* $(,)?);)*) => {
         pub fn address(name: &str) -> Option<usize> {
             match name {
-                // The first cast holds each export to the signature that clients call it with.
+                // The first cast makes the compiler check each export against the signature that
+                // clients use.
                 $(stringify!($name) => {
                     Some(api::$name as unsafe extern "C" fn($($type),*) -> ur_result_t as usize)
                 })*

@@ -153,7 +153,7 @@ fn pip_installs_and_uninstalls(source: impl AsRef<OsStr>, runtime: Sycl) {
     assert_runs_a_spirv_program(&environment.join("bin/urchin"), home.path());
     assert_pkg_config_builds_the_example(&environment);
     assert_extras_cap_the_runtime(&environment);
-    // This build has an unwinder of its own.
+    // The wheel's library links its own unwinder, so exceptions need a test here too.
     let throwing = Program::cpp(root().join("tests/interface/throwing.cpp"))
         .include(&environment.join("include"));
     assert_eq!(

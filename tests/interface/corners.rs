@@ -29,7 +29,7 @@ fn lent_memory_is_read_no_earlier_than_its_buffer_is_used() {
         unsafe { host.write_bytes(2, 4096) };
         queue.fill_buffer(&buffer, &[3], 1, 2).unwrap();
         assert_eq!(queue.read_buffer(&buffer, 0, 4).unwrap(), [2, 3, 3, 2]);
-        // A CPU has no other copy.
+        // On a CPU, the buffer is the host's memory itself.
         assert_eq!(bytes[1] == 3, matches!(target, Target::Host | Target::IntelOpenCl));
     });
 }

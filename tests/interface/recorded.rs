@@ -94,7 +94,7 @@ fn an_update_changes_the_events_of_later_replays_alone() {
     });
 }
 
-/// Calls a function of a driver's whose parameters are all words, of which it may have fewer.
+/// Calls a driver function whose parameters are all words. Extra arguments are harmless.
 fn call_driver(library: &str, name: &CStr, given: &[usize]) -> usize {
     call_at(driver::symbol(driver::open(&[library]).unwrap(), name) as usize, given)
 }

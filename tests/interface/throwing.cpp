@@ -26,7 +26,7 @@ int main() {
     std::cout << (urQueueFinish(nullptr) == UR_RESULT_ERROR_INVALID_NULL_HANDLE) << " ";
     on.check(urAdapterSetLoggerCallbackLevel(on.adapter, UR_LOGGER_LEVEL_QUIET));
   }
-  // The context may end on a worker.
+  // The context may be destroyed on a worker thread, so its callback may come late.
   while (thrown < 4) {
     std::this_thread::yield();
   }

@@ -69,7 +69,8 @@ mod tests {
         assert!(["2026", "2026.10", "2025.2.1", ""].iter().all(|v| Release::named(v).is_none()));
     }
 
-    /// The library tells releases apart by this distance, so it has to differ between any two.
+    /// The library identifies a release by the offset of the second table, so no two releases may
+    /// share it.
     #[test]
     fn the_second_table_that_a_loader_asks_for_tells_the_release() {
         let distance =

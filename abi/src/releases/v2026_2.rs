@@ -13,7 +13,7 @@ pub(super) const RELEASE: Release = Release {
             "urKernelSetArgMemObj",
             "urEnqueueKernelLaunch",
         ]),
-        // It changes places with `urEnqueueTimestampRecordingExp`.
+        // This function swaps places with `urEnqueueTimestampRecordingExp`.
         Change::Remove(&["urEnqueueCommandBufferExp"]),
         Change::Insert { table: "EnqueueExp", at: 6, functions: &["urEnqueueCommandBufferExp"] },
         Change::Insert {

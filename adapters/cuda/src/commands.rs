@@ -21,7 +21,7 @@ fn side(Location { address, kind }: Location) -> (u32, usize, usize) {
     }
 }
 
-/// The fields that the 2D and the 3D copy share, beside those given.
+/// Builds a 2D or 3D copy struct from the fields given and the fields that both structs have.
 macro_rules! copy_fields {
     ($name:ident, $copy:expr $(, $field:ident: $value:expr)*) => {{
         let (src, dst) = (side($copy.src.start), side($copy.dst.start));
@@ -50,7 +50,8 @@ pub fn copy_node(copy: &RectCopy) -> CUDA_MEMCPY3D {
     copy_fields!(CUDA_MEMCPY3D, copy, srcHeight: copy.height, dstHeight: copy.height, Depth: 1)
 }
 
-/// One row with no pitch, which may so be longer than the longest pitch.
+/// A copy node of one row. It has no pitch, so the row may be longer than the driver's largest
+/// pitch.
 pub fn linear_copy_node(dst: Location, src: Location, size: usize) -> CUDA_MEMCPY3D {
     let (dst, src) = (Rows { start: dst, pitch: 0 }, Rows { start: src, pitch: 0 });
     copy_node(&RectCopy { dst, src, width: size, height: 1 })
@@ -97,7 +98,8 @@ pub fn fill_node(fill: WordFill) -> CUDA_MEMSET_NODE_PARAMS {
     }
 }
 
-/// The fields that a launch's configuration and its node share, beside those given.
+/// Builds a launch configuration or a kernel node from the fields given and the fields that both
+/// have.
 macro_rules! launch_fields {
     ($name:ident, $dispatch:expr, $($field:ident: $value:expr),*) => {
         $name {
@@ -134,7 +136,7 @@ pub fn launch_config(
     launch_fields!(CUlaunchConfig, dispatch, hStream: stream, attrs: attributes.as_ptr(), numAttrs: count)
 }
 
-/// What sets a launch apart from a plain one.
+/// The attributes that a cooperative or cluster launch needs. A plain launch has none.
 pub fn launch_attributes(dispatch: &Dispatch) -> SmallVec<[CUlaunchAttribute; 2]> {
     let cooperative = dispatch.cooperative.then_some((CU_LAUNCH_ATTRIBUTE_COOPERATIVE, [1, 0, 0]));
     let cluster = dispatch.cluster.map(|size| (CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION, size));

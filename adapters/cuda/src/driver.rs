@@ -166,7 +166,8 @@ impl Driver for Cuda {
         if query != UR_DEVICE_INFO_IL_VERSION {
             return nvml::answer(query, pci_address).map(DeviceValue::Number);
         }
-        // PTX keeps four major versions behind the driver, and 12.6 brought no new one.
+        // The PTX version is the driver's, less four major versions. CUDA 12.6 added no PTX
+        // version.
         let (major, minor) = self.version();
         let minor = minor - i32::from(major == 12 && minor >= 6);
         Some(DeviceValue::Text(format!("nvptx-{}.{minor}", major - 4)))
@@ -279,7 +280,8 @@ impl Driver for Cuda {
             CU_POINTER_ATTRIBUTE_RANGE_START_ADDR,
             CU_POINTER_ATTRIBUTE_RANGE_SIZE,
         ];
-        // The driver writes the low bytes of each, and leaves the type 0 for memory it does not know.
+        // The driver writes only the low bytes of each value, and leaves the type 0 for unknown
+        // memory.
         let mut values = [0usize; 6];
         let mut outputs = values.each_mut().map(|value| std::ptr::from_mut(value).cast::<c_void>());
         // SAFETY: each output is as wide as the widest of these attributes.

@@ -1,5 +1,5 @@
-//! The three forms of a CUDA program. The driver takes an image without its length, so one that
-//! claims more bytes than it has must not reach it.
+//! The three forms of a CUDA program: PTX, a cubin and a fatbin. The driver is given no length, so
+//! an image that claims more bytes than it has must never reach the driver.
 
 use urchin_abi::UR_RESULT_ERROR_INVALID_BINARY;
 use urchin_cuda_like::elf::{self, Elf, corrupt, number};

@@ -56,7 +56,7 @@ pub fn load(cuda: &Cuda, code: &Code, options: &str, log: &mut String) -> Result
     cuda.check(status, "loading the program").map(|()| module)
 }
 
-/// Machine code is compiled already. PTX goes through the linker's first half.
+/// Machine code is returned as it is. PTX is checked and compiled by the driver's linker.
 pub fn compile(cuda: &Cuda, code: &Code, options: &str, log: &mut String) -> Result<()> {
     match Format::of(code.image()) {
         Format::Ptx => with_linker(cuda, &[code], options, log, |_| Ok(())),

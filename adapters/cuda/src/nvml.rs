@@ -49,7 +49,7 @@ static API: LazyLock<Option<Api>> = LazyLock::new(|| {
     }
 });
 
-/// `None` for any other query, without the library, and where the card does not tell.
+/// `None` if the query is not one of NVML's, if NVML is not installed, or if the GPU has no answer.
 pub fn answer(
     query: ur_device_info_t,
     pci_address: impl FnOnce() -> Option<String>,
@@ -68,7 +68,7 @@ pub fn answer(
             UR_DEVICE_INFO_DEVICE_ID => {
                 let (api, device) = open()?;
                 done((api.nvmlDeviceGetPciInfo_v3)(device, &mut pci))?;
-                // The lower half is the vendor's.
+                // The low 16 bits are the vendor's id.
                 pci.pciDeviceId >> 16
             }
             UR_DEVICE_INFO_FAN_SPEED => {

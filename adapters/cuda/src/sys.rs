@@ -145,7 +145,7 @@ driver_functions! {
 }
 
 driver_functions! {
-    /// A driver that lacks any of these has no virtual memory, and serves for all else.
+    /// A driver that lacks any of these has no virtual memory, but is used for everything else.
     pub struct VirtualMemoryApi;
     required {
         fn cuMemGetAllocationGranularity(

@@ -88,7 +88,8 @@ impl Rig {
         module.build(goal, "--maxrregcount=32", &[]).map(|()| module)
     }
 
-    /// Gives the word of pinned memory that `work` is passed the address of.
+    /// Passes `work` the address of a word of pinned memory, and returns the word's value
+    /// afterwards.
     fn word_after(&self, work: impl FnOnce(usize)) -> u32 {
         let request = AllocationRequest { kind: UsmKind::Host, device: &*self.device, size: 4 };
         let address = self.context.allocate(request).unwrap();
@@ -265,7 +266,7 @@ fn adopting_a_context_does_not_make_the_primary_one() {
 
 #[test]
 fn event_times_are_on_the_hosts_clock() {
-    // The first sighting of the device's clock may be off by as long as a thread was away.
+    // The first reading of the device's clock may be off by as long as the thread was descheduled.
     const SLACK: u64 = 1_000_000_000;
     with_rig(|rig| {
         let before = clock::now();

@@ -15,7 +15,7 @@ const EM_AMDGPU: u16 = 224;
 const NT_AMDGPU_METADATA: u32 = 32;
 const BUNDLE_MAGIC: &[u8] = b"__CLANG_OFFLOAD_BUNDLE__";
 const COMPRESSED_BUNDLE_MAGIC: &[u8] = b"CCOB";
-/// The metadata's own nesting is 5 deep, and the decoder counts each level twice.
+/// The metadata nests 5 levels deep, and the decoder counts each level twice.
 const MAX_DEPTH: usize = 32;
 
 /// The code in `image` for a device with this `gcnArchName`.
@@ -71,7 +71,8 @@ fn unbundle(bundle: &[u8]) -> Option<Vec<&[u8]>> {
     entries.collect()
 }
 
-/// The driver unpacks it, from ROCm 6.2. The first version of the header has no size to check.
+/// A compressed bundle, which the driver unpacks from ROCm 6.2 on. Version 1 of its header has no
+/// size to check.
 fn compressed(bundle: &[u8]) -> Result<Code> {
     let size = match number::<2>(bundle, 4) {
         Some(2) => number::<4>(bundle, 8),
@@ -110,7 +111,8 @@ fn without_triple(target: &str) -> &str {
     target.find("gfx").map_or(target, |start| &target[start..])
 }
 
-/// The processor is the target's, and has each feature as the code asks for it.
+/// Whether code for `target` runs on `device`: the processors match, and so does each feature that
+/// the code names.
 fn runs_on(target: &str, device: &str) -> bool {
     let (mut asked, present) = (target.split(':'), device.split(':'));
     let processors = asked.next().zip(present.clone().next());

@@ -36,8 +36,8 @@ fn kind_where(dst: Location, src: Location, is_device: impl Fn(MemoryKind) -> bo
     }
 }
 
-/// From ROCm 6.4, a node from device to device is taken to be a kernel of this device, and only
-/// that is replayed. So no other memory is named device.
+/// From ROCm 6.4, a device-to-device copy node runs as a kernel on this device, and a replay runs
+/// only that kernel. So only this device's memory may be called device memory.
 pub fn copy_node(copy: &RectCopy) -> hipMemcpy3DParms {
     let RectCopy { dst, src, width, height } = *copy;
     let pitched = |Rows { start, pitch }| hipPitchedPtr {

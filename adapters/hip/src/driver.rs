@@ -47,7 +47,8 @@ const ALL_BUT_PEER: MemoryKinds = MemoryKinds::of(&[
 ]);
 /// `hipStreamLegacy`, a second name for the null stream.
 const LEGACY_STREAM: Handle = 1;
-/// A wait spins this long, as the runtime's own does throughout. Then it naps, for at most as long.
+/// A wait first spins for this long; the runtime's own wait spins throughout. Then it sleeps in
+/// steps of at most this length.
 const SPIN: Duration = Duration::from_millis(1);
 
 /// Set just before the runtime's own destructors run. Unlike CUDA, it crashes if called later.
@@ -171,7 +172,8 @@ impl Hip {
             .map(|()| text(&properties.0[offset..]))
     }
 
-    /// What the runtime says of an address, with no error left behind where it knows none.
+    /// The runtime's attributes for an address. An unknown address gives `None`, and leaves no
+    /// error in the thread's last error.
     fn attributes(&self, address: usize) -> Result<Option<hipPointerAttribute_t>> {
         let mut attributes = hipPointerAttribute_t::default();
         // SAFETY: the output is writable, and the address is only looked up.
@@ -191,7 +193,7 @@ impl Hip {
             _ => (from_6::hipMemoryTypeHost, from_6::hipMemoryTypeDevice),
         };
         match attributes.r#type {
-            // Up to ROCm 5.7.0, its type is host.
+            // Up to ROCm 5.7.0, managed memory has the type of host memory.
             _ if attributes.isManaged != 0 => Some(UsmKind::Shared),
             found if found == host => Some(UsmKind::Host),
             found if found == device => Some(UsmKind::Device),
@@ -232,7 +234,8 @@ impl Driver for Hip {
             .map(|get| unsafe { text_at(get(status)) })
     }
 
-    /// The thread's last error is the application's to read. One of its own is left there.
+    /// Clears the thread's last error if Urchin caused it. An error of the application's stays
+    /// there.
     fn forget(&self, status: Status) {
         // SAFETY: neither has preconditions.
         unsafe {
@@ -256,7 +259,8 @@ impl Driver for Hip {
     }
 
     fn limits(&self, max_pitch: usize) -> Limits {
-        // A copy node refuses the largest pitch itself, and copies cut their fields to 32 bits.
+        // A copy node refuses a pitch equal to the device's limit, and copies truncate their fields
+        // to 32 bits.
         let most = max_pitch.min(i32::MAX as usize).saturating_sub(1);
         Limits {
             processor: Processor::Gpu,
@@ -274,7 +278,8 @@ impl Driver for Hip {
                 max_span: usize::MAX,
                 fast_pitch_multiple: 4,
                 splits_slow_rows: true,
-                // Only linear copies are sure to be staged between devices with no link.
+                // Between devices that are not peers, the runtime is only sure to stage linear
+                // copies.
                 reach: if self.all_are_peers { MemoryKinds::ALL } else { ALL_BUT_PEER },
             }),
             kernel_reach: self.compiler().map_or(MemoryKinds::NONE, |_| MemoryKinds::USM),
@@ -355,12 +360,13 @@ impl Driver for Hip {
         // SAFETY: both outputs are writable.
         let status = unsafe { (self.api.hipMemGetAddressRange)(&mut base, &mut size, address) };
         self.check(status, "reading an allocation's bounds")?;
-        // The runtime answers for memory that is not its own with one block of device memory that
-        // spans all addresses. ROCm 5.6 does that for `malloc`'s, where XNACK is on.
+        // For memory that it does not know, the runtime may report one block of device memory that
+        // spans all addresses. ROCm 5.6 does that for `malloc` memory when XNACK is on.
         if base.checked_add(size).is_none() {
             return Ok(None);
         }
-        // Registered memory may be mapped at another address, and its bounds are not told.
+        // Registered memory may be mapped at another address, and the runtime does not report its
+        // bounds.
         let in_place = attributes.devicePointer == address && address.wrapping_sub(base) < size;
         Ok(match kind {
             UsmKind::Host => in_place.then_some(Allocation { base, size, kind, device: None }),
@@ -368,7 +374,7 @@ impl Driver for Hip {
         })
     }
 
-    /// Several calls take `hipStreamLegacy` for a stream's address, and crash.
+    /// Several calls dereference `hipStreamLegacy` as if it were a stream's address, and crash.
     fn usable_stream(stream: Handle) -> Handle {
         if stream == LEGACY_STREAM { 0 } else { stream }
     }
@@ -444,7 +450,7 @@ impl Driver for Hip {
     }
 
     fn load(&self, code: &Code, _options: &str, _log: &mut String) -> Result<Handle> {
-        // An older runtime would read it as an ELF file, at wild offsets.
+        // An older runtime would parse a compressed bundle as an ELF file, and read out of bounds.
         ensure!(
             self.version >= (6, 2) || !code_object::is_compressed(code.image()),
             UR_RESULT_ERROR_INVALID_BINARY,

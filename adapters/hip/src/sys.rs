@@ -121,7 +121,7 @@ driver_functions! {
         fn hipGraphExecDestroy(executable: Handle) -> Status;
     }
     optional {
-        // Each fills the struct of its own versions: 5, and from 6.
+        // ROCm 5 fills its struct with the first function, and ROCm 6 and later with the second.
         fn hipGetDeviceProperties(properties: *mut c_void, device: i32) -> Status;
         fn hipGetDevicePropertiesR0600(properties: *mut c_void, device: i32) -> Status;
         fn hipKernelNameRef(function: Handle) -> *const c_char;

@@ -197,9 +197,9 @@ fn images_and_imports_match_hip_6_2_and_7_1() {
     }
 }
 
-/// No package has the headers of 5.6, 5.7, 6.0, 6.3 or 6.4, so tables hold what they were seen to
-/// agree with. `URCHIN_TEST_HIP_5_HEADERS` or `…_6_…`, a list of include folders, checks and writes
-/// one anew.
+/// No package has the headers of ROCm 5.6, 5.7, 6.0, 6.3 or 6.4, so tables record the declarations
+/// that were checked against them. To check and rewrite a table, set `URCHIN_TEST_HIP_5_HEADERS` or
+/// `URCHIN_TEST_HIP_6_HEADERS` to a list of include folders.
 #[test]
 fn declarations_match_the_tables_for_other_versions() {
     for (major, file) in [(5, "tests/rocm-5.6.txt"), (6, "tests/rocm-6.txt")] {

@@ -86,7 +86,7 @@ fn only_a_whole_object_for_the_device_is_taken() {
         for whole in [&both, &ours] {
             assert!((0..whole.len()).step_by(97).all(|end| parse(&whole[..end], DEVICE).is_err()));
         }
-        // Whatever a changed byte makes of the headers or the metadata, it is no panic.
+        // No changed byte in the headers or the metadata may cause a panic.
         for index in (0..ours.len().min(8192)).step_by(3) {
             let mut changed = ours.clone();
             changed[index] ^= 0xdd;

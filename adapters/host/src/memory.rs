@@ -6,7 +6,7 @@ use std::ptr::null_mut;
 
 use urchin_transfer::cpu::{HUGE_PAGE, ask_for_huge_pages};
 
-/// That of `long16`, the widest type that a SYCL program may keep in a buffer.
+/// The alignment of `long16`, the widest type that a SYCL program may keep in a buffer.
 pub const ALIGNMENT: usize = 128;
 
 pub fn allocate(size: usize) -> io::Result<usize> {

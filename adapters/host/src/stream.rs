@@ -1,4 +1,4 @@
-//! Streams that are always idle: work is done by the time that it has been issued.
+//! Streams that are always idle, because each command has ended by the time its call returns.
 
 use urchin_hal::backend::{Marker, Reached, Stream, Work, downcast};
 use urchin_hal::memory::Rows;

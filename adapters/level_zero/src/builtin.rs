@@ -18,13 +18,14 @@ use crate::module::Input;
 use crate::object::Object;
 use crate::sys::*;
 
-/// Those of one context, by device.
+/// One context's built kernels, by device.
 pub type Cache = Mutex<Vec<(Handle, Arc<Builtins>)>>;
 
 pub struct Builtins {
     api: &'static Api,
     target: Target,
-    /// Arguments live in a kernel, so each is locked from its first argument to its launch.
+    /// A kernel object stores its arguments, so it stays locked from setting the first one until
+    /// the launch.
     kernels: Vec<Mutex<Object>>,
     _module: Object,
 }

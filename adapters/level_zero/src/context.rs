@@ -37,7 +37,7 @@ pub struct Shared {
     pub devices: Vec<Device>,
     pub events: Events,
     pub builtins: builtin::Cache,
-    /// Last, since it has to outlive what was made from it.
+    /// Declared last, so that it is dropped after everything that was created from it.
     object: Object,
 }
 
@@ -72,8 +72,9 @@ impl Context {
         unsafe { call!(self.driver.api, zeMemFree(self.raw(), address as *mut c_void)) }
     }
 
-    /// Backs device memory now, so that a lack of it shows here and not in a later command. On a
-    /// peer this also lets kernels follow pointers to it that are not among their arguments.
+    /// Makes device memory resident now, so that a shortage fails the allocation and not a later
+    /// command. On a peer device, this also lets kernels reach the memory through pointers that are
+    /// not arguments.
     pub fn make_resident(&self, owner: &Device, address: *mut c_void, size: usize) -> Result<()> {
         for device in [owner].into_iter().chain(self.peers_of(owner)) {
             if device.raw == owner.raw || device.support_for(owner)?.access {
@@ -240,7 +241,8 @@ impl backend::Context for Context {
         Ok(Box::new(unsafe { ForeignMarker::new(self, event) }))
     }
 
-    /// A module does not tell its device, so it counts as built for the context's first.
+    /// The driver cannot say which device a module was built for, so Urchin assumes the context's
+    /// first.
     unsafe fn import_module(
         &self,
         device: &dyn backend::Device,

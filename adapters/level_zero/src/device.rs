@@ -24,7 +24,8 @@ const INTEL: u32 = 0x8086;
 const INTEL_VERSION_BASE: u32 = 0x0103_0000;
 /// Intel's drivers have had 32-bit offsets inside their fills and copies.
 const MAX_COMMAND_SIZE: usize = 1 << 31;
-/// The least nanoseconds between two checks for a hang. Each is a system call for every engine.
+/// The shortest time between two checks for a hang, in nanoseconds. A check makes a system call for
+/// each engine.
 const HANG_CHECK_PERIOD: u64 = 50_000_000;
 
 const ALL_BUT_PAGEABLE: MemoryKinds =
@@ -37,7 +38,7 @@ pub const TILES: ur_device_affinity_domain_flags_t =
 #[derive(Clone)]
 pub struct Device(Arc<Facts>);
 
-/// What is asked of a device too often to ask the driver each time.
+/// Cached answers to the device queries that Urchin needs often.
 pub struct Facts {
     pub driver: &'static Driver,
     pub raw: Handle,
@@ -48,7 +49,7 @@ pub struct Facts {
     pub modules: ze_device_module_properties_t,
     pub access: ze_device_memory_access_properties_t,
     groups: Vec<QueueGroup>,
-    /// Where streams and graphs run.
+    /// The queue group that runs streams and graphs.
     pub group: QueueGroup,
     /// Where they send the fills and copies that their own engine does badly.
     pub copy_group: Option<QueueGroup>,
@@ -75,7 +76,8 @@ impl QueueGroup {
         self.flags & flag != 0
     }
 
-    /// A stream is one list, so its group has to take every kind of work.
+    /// Ranks the groups. A stream is a single command list, so its group must accept every kind of
+    /// command.
     fn merit(&self) -> impl Ord + use<> {
         (
             self.has(ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COMPUTE),
@@ -122,7 +124,8 @@ impl Device {
             bail!(code, "none of its queue groups can copy");
         };
         let computes = |group: &QueueGroup| group.has(ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COMPUTE);
-        // Of equals the first is the main copy engine, and the others serve links between devices.
+        // Among equal groups, the first is the main copy engine. The others serve links between
+        // devices.
         let copy_group = (groups.iter().copied().filter(|other| !computes(other)))
             .max_by_key(QueueGroup::merit)
             .filter(|_| computes(&group));
@@ -305,7 +308,8 @@ impl backend::Device for Device {
                 max_width: field,
                 max_height: field,
                 max_span: field,
-                // On a compute group it is a kernel that moves single bytes: fast at no pitch.
+                // On a compute group, the driver's 2D copy is a kernel that moves single bytes, so
+                // no pitch is fast.
                 fast_pitch_multiple: if is_compute { usize::MAX } else { 1 },
                 splits_slow_rows: false,
                 reach: match self.has(features::PAGEABLE_2D_COPIES) {
@@ -343,7 +347,8 @@ impl backend::Device for Device {
         self.support_for(downcast(peer)?)
     }
 
-    /// Level Zero has no switch: a context maps its memory for every device that can reach it.
+    /// Level Zero cannot turn peer access on or off: a context maps its memory for every device
+    /// that can reach it.
     fn set_peer_access(&self, peer: &dyn backend::Device, _enabled: bool) -> Result<()> {
         let code = UR_RESULT_ERROR_INVALID_OPERATION;
         ensure!(self.peer_support(peer)?.access, code, "the device cannot reach that peer");

@@ -52,7 +52,7 @@ pub fn check(result: u32, what: &str) -> Result<()> {
     if result == ZE_RESULT_SUCCESS { Ok(()) } else { Err(failure(result, what)) }
 }
 
-/// Whether the driver gave this result.
+/// Whether `error` came from this Level Zero result.
 pub fn is(error: &Error, result: u32) -> bool {
     error.driver_code() == result as i32
 }

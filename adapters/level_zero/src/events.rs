@@ -41,12 +41,12 @@ pub struct Events {
 struct Stock {
     /// Before the pools, since they have to be destroyed first.
     all: Vec<Object>,
-    /// Events of the application's that were handed over, and let go while not yet signalled.
+    /// Imported events that Urchin owns, and that were released before they were signalled.
     orphans: Vec<Object>,
     pools: Vec<Pool>,
-    /// Those that the device is done with.
+    /// Events that the device has finished with.
     spent: Vec<usize>,
-    /// Those that were let go before they were seen signalled.
+    /// Events that were released before Urchin saw them signalled.
     resting: VecDeque<usize>,
 }
 
@@ -90,8 +90,9 @@ impl Events {
         Ok((raw, position))
     }
 
-    /// The first one that is still pending goes to the back, so that one slow stream does not
-    /// keep the events of the others from reuse.
+    /// Reclaims events that have been signalled. The first one that is still pending moves to the
+    /// back of the queue, so that one slow stream does not block the reuse of other streams'
+    /// events.
     fn collect(&self, stock: &mut Stock) {
         while let Some(position) = stock.resting.pop_front() {
             if !self.is_signalled(&stock.all[position]) {
@@ -152,17 +153,17 @@ impl Drop for Events {
     }
 }
 
-/// An event on loan, for one command to signal.
+/// An event borrowed from the context's pool, for one command to signal.
 pub struct Event {
     raw: Handle,
     position: usize,
-    /// Whether a command is yet to be seen signalling it.
+    /// Whether a command will signal the event, and Urchin has not yet seen that happen.
     is_pending: AtomicBool,
     context: Context,
 }
 
 impl Event {
-    /// Lends an event to `append`, which gives it to a command unless it fails.
+    /// Borrows an event and passes it to `append`, which attaches it to a command or fails.
     pub fn signalled_by(
         context: &Context,
         append: impl FnOnce(&Self) -> Result<()>,
@@ -178,7 +179,7 @@ impl Event {
         self.raw
     }
 
-    /// Host memory for a timestamp, which is this event's while it is on loan.
+    /// Host memory for a timestamp. It belongs to this event until the event returns to the pool.
     pub fn ticks(&self) -> Result<*mut u64> {
         self.context.events.ticks(self.position)
     }

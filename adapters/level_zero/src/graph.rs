@@ -32,7 +32,7 @@ pub struct Graph {
     /// Before the nodes, whose kernels they use.
     lists: Mutex<Vec<Recording>>,
     nodes: Vec<Node>,
-    /// Whether its one list holds commands of the application's, in place of nodes.
+    /// Whether its single list holds commands that the application recorded, instead of nodes.
     is_native: bool,
     /// Whether a node may have to run on another device or engine. Such a graph has no list.
     pub leaves_its_engine: bool,
@@ -48,7 +48,7 @@ struct Recording {
 
 /// Work that owns what it refers to.
 enum Node {
-    /// The pattern is that of a fill, and stands in for the empty one in the work.
+    /// The box holds a fill's pattern. It replaces the empty pattern in the `Work`.
     Plain(Work<'static>, Box<[u8]>),
     Launch(Kernel, Box<(LaunchShape, Arguments)>),
 }
@@ -147,9 +147,9 @@ impl Graph {
         Ok(Recording { list, last_run: None })
     }
 
-    /// A list that is not running, if one can be had.
+    /// A list that is not running, or `None` if all are running and no more may be made.
     fn idle_list<'a>(&self, lists: &'a mut Vec<Recording>) -> Result<Option<&'a mut Recording>> {
-        // One whose event cannot be read counts as running, and the stream will tell why.
+        // A list whose event cannot be read counts as running. The stream will report the error.
         let is_done = |run: &Arc<Event>| run.synchronize(0).unwrap_or(false);
         if let Some(idle) = lists.iter().position(|l| l.last_run.as_ref().is_none_or(is_done)) {
             return Ok(Some(&mut lists[idle]));

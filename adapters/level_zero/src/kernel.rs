@@ -28,7 +28,7 @@ pub fn create(api: &Api, module: &Object, name: &CStr) -> Result<Object> {
     }
 }
 
-/// Arguments live in the kernel, so the caller keeps others off it until its launch.
+/// A kernel object stores its arguments, so the caller must keep it locked until the launch.
 pub fn set_argument(api: &Api, kernel: &Object, index: u32, argument: Argument<'_>) -> Result<()> {
     let (size, value) = match &argument {
         Argument::Value(bytes) => (bytes.len(), bytes.as_ptr().cast()),
@@ -50,7 +50,7 @@ struct Shared {
     scalars: Vec<Option<usize>>,
     set_offset: Option<unsafe extern "C" fn(Handle, u32, u32, u32) -> u32>,
     device: Device,
-    /// A graph keeps its kernels, so they keep their module.
+    /// Keeps the module alive for as long as a graph holds this kernel.
     _module: Option<Arc<Object>>,
 }
 
@@ -129,7 +129,8 @@ impl Shared {
         self.device.driver.api
     }
 
-    /// Checks a launch and puts it into the kernel object. Gives its groups.
+    /// Checks a launch and stores its arguments and sizes in the kernel object. Returns the number
+    /// of groups.
     fn configure(
         &self,
         object: &Object,
@@ -173,7 +174,8 @@ impl Shared {
             }
             set_argument(self.api(), object, index, argument).map_err(|error| {
                 match (error.code(), argument) {
-                    // Intel's driver has no other word for a value that is too short.
+                    // This is the code that Intel's driver gives for an argument value that is too
+                    // short.
                     (UR_RESULT_ERROR_INVALID_ARGUMENT, Argument::Value(_)) => {
                         error.with_code(UR_RESULT_ERROR_INVALID_KERNEL_ARGUMENT_SIZE)
                     }
@@ -183,7 +185,7 @@ impl Shared {
         })
     }
 
-    /// An offset stays in the kernel, so one of zero is set too.
+    /// The kernel object remembers the last offset, so an offset of zero must be set too.
     fn set_offset(&self, object: &Object, offset: [usize; 3]) -> Result<()> {
         let Some(set) = self.set_offset else {
             let is_needed = offset != [0; 3];
@@ -213,7 +215,8 @@ impl Shared {
         if let Some(required) = self.info.required_group_size {
             return Ok(required);
         }
-        // The driver takes 32 bits. Its answer for a divisor of a size also divides the size.
+        // The driver takes 32-bit sizes, so it is asked about a divisor of each size. A group that
+        // divides the divisor also divides the size.
         let [x, y, z] = shape.global.map(|size| {
             let divisors = (1..=self.info.max_group_size).rev().filter(|n| size.is_multiple_of(*n));
             size.try_into().unwrap_or_else(|_| { divisors }.next().unwrap_or(1) as u32)
@@ -227,7 +230,8 @@ impl Shared {
         Ok(group.map(|size| size.max(1) as usize))
     }
 
-    /// For the group size and local memory that the kernel object holds.
+    /// The most groups that a cooperative launch may have, with the group size and local memory now
+    /// set in the kernel object.
     fn cooperative_groups(&self, object: &Object) -> Result<u32> {
         if !self.device.group.has(ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COOPERATIVE_KERNELS) {
             return Err(Error::unsupported("cooperative launches on this device"));
@@ -255,7 +259,7 @@ unsafe fn prepare(device: &Device, kernel: Handle) -> Result<KernelInfo> {
         call!(api, zeKernelGetProperties(kernel, &raw mut found))?;
         let name =
             enumerate(0u8, |size, name| call!(api, zeKernelGetName(kernel, size, name.cast())));
-        // This one takes the address of the caller's pointer to the room.
+        // Unlike other queries, this one takes the address of a pointer to the caller's buffer.
         let attributes = enumerate(0u8, |size, mut room| {
             let room = if room.is_null() { null_mut() } else { &raw mut room };
             call!(api, zeKernelGetSourceAttributes(kernel, size, room.cast()))
@@ -301,8 +305,9 @@ impl backend::Kernel for Kernel {
         self.0.suggest(&self.0.object.lock(), shape)
     }
 
-    /// The driver counts the local memory of the last arguments. Since a core's local memory is
-    /// at least one group's limit, what is asked for here bounds the groups on each core.
+    /// The driver's answer counts the local memory of the previous launch's arguments, not this
+    /// one's. Each core has at least one group's limit of local memory, so the size asked for gives
+    /// a safe bound on the groups per core.
     fn max_cooperative_groups(&self, group: [usize; 3], local_memory: usize) -> Result<u32> {
         let (object, device) = (self.0.object.lock(), &self.0.device);
         self.0.set_group(&object, group)?;

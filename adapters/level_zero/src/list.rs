@@ -43,7 +43,7 @@ pub struct List {
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Order {
     ByDriver,
-    /// `owed` while the last command is not a barrier.
+    /// `owed` is set while the last command is not a barrier.
     ByBarriers {
         owed: bool,
     },
@@ -101,7 +101,7 @@ impl List {
         }
     }
 
-    /// A list of the application's, which need not be in order.
+    /// Wraps a list of the application's, which may not be an in-order list.
     pub fn foreign(context: &Context, device: &Device, object: Object) -> Self {
         let (device, context) = (device.clone(), context.clone());
         Self { object, order: Order::Shared, builtins: None, device, context }
@@ -160,7 +160,7 @@ impl List {
         match &mut self.order {
             Order::ByDriver => {}
             Order::ByBarriers { owed } => *owed = true,
-            // The command is in the list, so the caller must not hear that it failed.
+            // The command is already in the list, so this call must not report a failure.
             Order::Shared => self.barrier(0).unwrap_or_else(|error| log::warn!("{error}")),
         }
         Ok(())
@@ -182,7 +182,7 @@ impl List {
         Event::signalled_by(&self.context.clone(), |event| self.barrier(event.raw()))
     }
 
-    /// The same, and the device writes its time to the event's [`ticks`](Event::ticks).
+    /// Like `mark`, and the device also writes its time to the event's [`ticks`](Event::ticks).
     pub fn mark_with_time(&mut self) -> Result<Event> {
         Event::signalled_by(&self.context.clone(), |event| {
             let (api, list, ticks, signal) = (self.api(), self.raw(), event.ticks()?, event.raw());

@@ -19,7 +19,7 @@ pub struct Marker {
     time: OnceLock<u64>,
 }
 
-/// What ties a marker's ticks to the host's clock.
+/// The readings that convert a marker's ticks to the host's clock.
 #[derive(Clone, Copy)]
 pub struct Timing {
     pub reading: Reading,
@@ -61,7 +61,7 @@ fn untimed() -> Result<u64> {
 
 pub struct ForeignMarker {
     raw: ur_native_handle_t,
-    /// The same event, if it was handed over.
+    /// The same event, if the application gave Urchin ownership of it.
     owned: Option<Object>,
     context: Context,
 }

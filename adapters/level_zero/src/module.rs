@@ -24,7 +24,7 @@ pub struct Input {
     code: Arc<[u8]>,
     options: CString,
     constant_ids: Vec<u32>,
-    /// The driver is not told their sizes, so each has room for the widest scalar.
+    /// The driver is not told each constant's size, so each value has room for the widest scalar.
     constant_values: Vec<u64>,
 }
 
@@ -319,7 +319,7 @@ impl backend::Module for Module {
                 zeModuleGetGlobalPointer(module, symbol.as_ptr(), &mut size, &mut base)
             )
         };
-        // Intel's older drivers give the second.
+        // Intel's older drivers report an unknown name with the second of these codes.
         let unknown = [ZE_RESULT_ERROR_INVALID_GLOBAL_NAME, ZE_RESULT_ERROR_INVALID_ARGUMENT];
         if found.as_ref().is_err_and(|error| unknown.into_iter().any(|result| is(error, result))) {
             bail!(UR_RESULT_ERROR_INVALID_VALUE, "the program has no global {symbol:?}");

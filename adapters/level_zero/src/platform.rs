@@ -30,7 +30,7 @@ pub struct Driver {
     pub sysman: Option<&'static Sysman>,
     pub raw: Handle,
     pub api_version: u32,
-    /// The vendor's own number.
+    /// The driver's version, in the vendor's own numbering.
     pub version: u32,
     extensions: Vec<String>,
     pub space: AddressSpace,

@@ -22,7 +22,7 @@ pub fn answer(device: &Device, query: ur_device_info_t) -> Result<Option<DeviceV
     }
 }
 
-/// What the properties kept with the device say.
+/// Answers from the properties that were read when the device was found.
 fn known(device: &Device, query: ur_device_info_t) -> Option<u64> {
     let (properties, compute, modules) = (&device.properties, &device.compute, &device.modules);
     let is_flagged = |flag| u32::from(properties.flags & flag != 0);
@@ -105,7 +105,7 @@ fn known(device: &Device, query: ur_device_info_t) -> Option<u64> {
     }))
 }
 
-/// What Level Zero has no query for, since it holds for its whole programming model.
+/// Answers that are the same for every Level Zero device, so the driver has no query for them.
 fn of_the_model(query: ur_device_info_t) -> Option<u32> {
     Some(match query {
         UR_DEVICE_INFO_TYPE => UR_DEVICE_TYPE_GPU.0,
@@ -139,7 +139,7 @@ fn of_the_model(query: ur_device_info_t) -> Option<u32> {
     })
 }
 
-/// Numbers that take a call of the driver.
+/// Answers that need a call to the driver.
 fn asked(device: &Device, query: ur_device_info_t) -> Result<Option<u64>> {
     let (api, raw) = (device.driver.api, device.raw);
     // SAFETY: the device is live, and there is room for the items counted.
@@ -166,7 +166,7 @@ fn asked(device: &Device, query: ur_device_info_t) -> Result<Option<u64>> {
         UR_DEVICE_INFO_MEMORY_BUS_WIDTH => memories()?.iter().map(|m| m.maxBusWidth.into()).min(),
         UR_DEVICE_INFO_GLOBAL_MEM_CACHE_SIZE => caches()?.iter().map(|c| c.cacheSize as u64).max(),
         UR_DEVICE_INFO_MAX_COMPUTE_UNITS | UR_DEVICE_INFO_GPU_EU_COUNT => {
-            // Where some sub-slices are fused off, only the extension counts right.
+            // If some sub-slices are fused off, only the extension gives the right count.
             let mut count = ze_eu_count_ext_t::default();
             // SAFETY: the struct is that extension's, and has its type.
             unsafe { device.extended_properties(ZE_EU_COUNT_EXT_NAME, (&raw mut count).cast()) }?;

@@ -27,8 +27,8 @@ use crate::marker::{Marker, Timing};
 use crate::object::Object;
 use crate::sys::*;
 
-/// The least bytes for a copy engine. They take some 40 µs over PCIe 4, which is several times what
-/// it should cost to go to another engine and back.
+/// The smallest copy that goes to a copy engine. It takes about 40 µs over PCIe 4, several times
+/// the expected cost of switching engines and back.
 const COPY_ENGINE_MIN: usize = 1 << 20;
 /// Nanoseconds in which an engine with no other work should answer: a few round trips to it.
 const MOMENT: u64 = 200_000;
@@ -96,7 +96,7 @@ impl Lane {
     }
 }
 
-/// What is known of the end of the commands so far.
+/// What the stream knows about the completion of its last command.
 enum End {
     Empty,
     Marked(Arc<Event>),
@@ -309,7 +309,8 @@ unsafe fn usable_group(
     Ok(Some(ordinal))
 }
 
-/// Within the device, and with shared memory, upstream's adapter finds the compute engine faster.
+/// For copies within the device, and for shared memory, upstream's adapter finds the compute engine
+/// faster.
 #[inline]
 fn is_large_across_the_bus(work: &Work<'_>) -> bool {
     use MemoryKind::{Device, Host};

@@ -7,7 +7,7 @@ use crate::error::call;
 use crate::sys::*;
 
 const SECOND: u64 = 1_000_000_000;
-/// How long one reading of both clocks serves, before they have drifted too far apart.
+/// How long a reading of both clocks is used. After that, they have drifted too far apart.
 const READING_LIFE: u64 = SECOND / 10;
 
 pub struct Timer {
@@ -55,7 +55,7 @@ impl Timer {
         Ok(*latest.insert(Reading { host: before.midpoint(clock::now()), ticks }))
     }
 
-    /// The host's time at a tick count from after the reading.
+    /// Converts a tick count that is later than `reading` to the host's time.
     pub fn convert(&self, reading: Reading, ticks: u64) -> u64 {
         let elapsed = u128::from(ticks.wrapping_sub(reading.ticks) & self.mask);
         let nanoseconds = elapsed * u128::from(SECOND) / u128::from(self.ticks_per_second);

@@ -20,7 +20,8 @@ pub fn load() -> io::Result<()> {
         descriptor => unsafe { File::from_raw_fd(descriptor) },
     };
     file.write_all(&shared_object())?;
-    // It stays open, or the next library loaded by the same path would be taken for this one.
+    // The file stays open. Otherwise its number could be reused, and the dynamic linker would take
+    // another library with that path for this one.
     let path = format!("/proc/self/fd/{}", file.into_raw_fd());
     driver::open(&[&path]).map(drop).map_err(io::Error::other)
 }
@@ -52,7 +53,7 @@ fn shared_object() -> Vec<u8> {
     let segments = [
         segment(libc::PT_LOAD, 0, STRINGS + NAMES.len() as u64, 4096),
         segment(libc::PT_DYNAMIC, DYNAMIC, SYMBOLS - DYNAMIC, 8),
-        // Without it, the process's stacks would be made executable.
+        // Without this segment, the dynamic linker would make the process's stacks executable.
         segment(libc::PT_GNU_STACK, 0, 0, 16),
     ];
     let dynamic = [

@@ -33,12 +33,13 @@ pub struct Buffer {
 }
 
 impl Buffer {
-    /// A buffer whose bytes are this USM.
+    /// A `cl_mem` buffer that uses this USM as its storage.
     pub fn over(context: &Context, memory: Allocation) -> Result<Self> {
         let devices = context.devices();
         let owner = devices.iter().find(|device| Some(device.raw().0) == memory.device);
         let device = owner.unwrap_or(&devices[0]);
-        // A driver that does not look a host pointer up among its USM would read it on the host.
+        // A driver that does not recognize USM in a host pointer would read device memory from the
+        // host.
         ensure!(
             memory.kind != UsmKind::Device || device.is(CL_DEVICE_TYPE_CPU) || device.is_intel,
             UR_RESULT_ERROR_UNSUPPORTED_FEATURE,
@@ -57,7 +58,8 @@ impl Buffer {
             unsafe { create_mem(context, CL_MEM_USE_HOST_PTR, memory.size, memory.base) }?;
         let probe = Probe::new(context, device)?;
         let mut start = probe.kernel_address(&mem)?;
-        // It also starts the buffer where the allocation does, or the pool that this was cut from.
+        // Intel's GPU driver also starts the buffer at the start of the allocation, or of the pool
+        // that the allocation came from.
         if device.is_intel_gpu() && start < memory.base && context.find(start)?.is_some() {
             let region = cl_buffer_region { origin: memory.base - start, size: memory.size };
             // SAFETY: as above, and the driver has shown that all from `start` on is one block.
@@ -93,7 +95,7 @@ impl Buffer {
             "a cl_mem can be taken in only if it lies over USM, or in place on a CPU device"
         );
         context.foreign.add(base, size, mem.raw());
-        // Every device of the context reaches it, and the host does.
+        // Every device of the context can reach this memory, and so can the host.
         let memory = Allocation { base, size, kind: UsmKind::Shared, device: None };
         Ok(Self { mem, context: context.clone(), memory, is_foreign: true })
     }
@@ -142,7 +144,8 @@ unsafe fn create_part(context: &Context, start: usize, region: cl_buffer_region)
     }
 }
 
-/// Asks where a buffer is, on a queue of its own so as not to wait for other work.
+/// Runs a kernel that reports a buffer's address. It has its own queue, so it does not wait for
+/// other work.
 struct Probe<'a> {
     context: &'a Context,
     device: &'a Device,
@@ -207,7 +210,7 @@ impl<'a> Probe<'a> {
 /// The application's buffers, whose addresses the driver does not know as USM.
 #[derive(Default)]
 pub struct ForeignBuffers {
-    /// Spares the lock in the many contexts that never have one.
+    /// Lets a context that has never imported a buffer skip the lock.
     ever_used: AtomicBool,
     /// Sizes and handles by address. Sub-buffers and repeated imports share addresses.
     by_address: RwLock<BTreeMap<usize, Vec<(usize, cl_mem)>>>,
@@ -230,8 +233,8 @@ impl ForeignBuffers {
         }
     }
 
-    /// The buffer that starts here. Where several do, any of them may be released while a launch
-    /// uses another, so the launch is left to pass the address.
+    /// The buffer that starts at `address`, if exactly one does. With several, the one chosen might
+    /// be released during the launch, so the launch passes the address instead.
     pub fn starting_at(&self, address: usize) -> Option<cl_mem> {
         if !self.ever_used.load(Relaxed) {
             return None;

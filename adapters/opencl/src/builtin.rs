@@ -42,12 +42,12 @@ impl Source {
     }
 }
 
-/// Those of one context.
+/// One context's built programs.
 #[derive(Default)]
 pub struct Programs(Mutex<Vec<(cl_device_id, Source, Program)>>);
 
 impl Programs {
-    /// A new kernel object, so that its arguments are the caller's alone.
+    /// Creates a new kernel object, so that no other caller shares its arguments.
     pub fn kernel(
         &self,
         context: &Context,

@@ -91,7 +91,8 @@ impl Context {
         }
     }
 
-    /// Wraps the application's object, after checking with the query `owner` that it is ours.
+    /// Wraps the application's object, after checking with the query `owner` that it belongs to
+    /// this context.
     ///
     /// # Safety
     /// The handle is a live object of this kind.

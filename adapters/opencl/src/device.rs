@@ -26,7 +26,7 @@ const MAX_GPU_COMMAND_SIZE: usize = 1 << 31;
 #[derive(Clone)]
 pub struct Device(Arc<Facts>);
 
-/// What is asked of a device too often to ask the driver each time.
+/// Cached answers to the device queries that Urchin needs often.
 pub struct Facts {
     pub driver: &'static Driver,
     pub object: Object<cl_device_id>,
@@ -36,7 +36,8 @@ pub struct Facts {
     pub compute_units: u32,
     pub local_memory: usize,
     pub max_group: [usize; 3],
-    /// Of the largest built-in type, which bounds a fill's pattern and aligns every allocation.
+    /// The size of the largest built-in type. It limits a fill's pattern, and every allocation is
+    /// aligned to it.
     pub largest_type: usize,
     pub is_intel: bool,
     types: u64,

@@ -34,7 +34,7 @@ pub fn failure(status: i32, what: &str) -> Error {
     Error::driver(code, status, format!("{what} failed with {name} ({status})"))
 }
 
-/// What Intel's GPU driver makes the status of each command that was waited for when it hung.
+/// After a hang, Intel's GPU driver gives this status to every command that was being waited for.
 const GPU_HANG: i32 = -777;
 
 macro_rules! statuses {

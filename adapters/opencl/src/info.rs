@@ -7,13 +7,13 @@ use urchin_hal::Result;
 
 use crate::error::check;
 
-/// One question: a function that takes the size, the value and the size needed.
+/// One query, as a function of the usual three arguments: the size, the value and the size needed.
 pub struct Info<F> {
     function: &'static str,
     ask: F,
 }
 
-/// The question that a `clGet…Info` function of a table answers for these leading arguments.
+/// Makes an [`Info`] from a `clGet…Info` function and its leading arguments.
 macro_rules! info {
     ($table:expr, $function:ident($($argument:expr),*)) => {
         $crate::info::Info::new(stringify!($function), move |size, value, needed| {

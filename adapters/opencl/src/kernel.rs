@@ -18,7 +18,7 @@ use crate::stream::Slot;
 use crate::sys::*;
 
 impl Object<cl_kernel> {
-    /// Arguments live in the kernel, so the caller keeps others off it until its launch.
+    /// A kernel object stores its arguments, so the caller must keep it locked until the launch.
     pub fn set_argument(
         &self,
         context: &Context,
@@ -229,8 +229,8 @@ impl backend::Kernel for Kernel {
         Ok(Box::new(Self::foreign(&self.context, &self.device, copy)?))
     }
 
-    /// The largest group that leaves one for each compute unit. The driver's own suggestion needs
-    /// a queue and the arguments, which are not known here.
+    /// The largest group size that still gives each compute unit a group. The driver's own
+    /// suggestion needs a queue and the arguments, which are not known here.
     fn suggest_group_size(&self, shape: &LaunchShape) -> Result<[usize; 3]> {
         if let Some(required) = self.info.required_group_size {
             return Ok(required);

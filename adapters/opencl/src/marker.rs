@@ -33,19 +33,19 @@ pub struct Marker {
     pub event: Event,
     /// Null for a user event.
     pub queue: cl_command_queue,
-    /// Whether the application made it, and so may make it fail.
+    /// Whether the application created the event, and so may set it to an error.
     pub is_foreign: bool,
     start: Start,
     time: OnceLock<u64>,
 }
 
-/// What ties a marker's device time to the host's clock.
+/// The reading that converts a marker's device time to the host's clock.
 #[derive(Clone, Copy)]
 pub enum Start {
     Untimed,
-    /// A reading from about when it was recorded.
+    /// A reading of both clocks from about when the marker was recorded.
     Read(Reading),
-    /// Only the host's time then, on a device whose clock the host cannot read.
+    /// The host's time when the marker was recorded, for a device whose clock the host cannot read.
     Queued(u64),
 }
 
@@ -59,7 +59,8 @@ impl Marker {
         Ok(Self { is_foreign: true, ..Self::new(event, queue, Start::Untimed) })
     }
 
-    /// Whether it is reached. If not, makes sure that it will be without another call.
+    /// Whether the marker is reached. If not, this flushes the queue, so that it will be reached
+    /// without another call.
     pub fn poll(&self) -> Result<bool> {
         let complete = self.event.is_complete()?;
         if !complete && self.queue.0 != 0 {
@@ -101,14 +102,15 @@ impl backend::Marker for Marker {
 
     fn is_running(&self) -> bool {
         let status = self.event.info(CL_EVENT_COMMAND_EXECUTION_STATUS).value();
-        // It may have ended since it was polled, and its status must not seem to go back.
+        // The command may have ended since it was polled, and must not appear to go back to not
+        // started.
         matches!(status, Ok(CL_RUNNING | CL_COMPLETE))
     }
 
     fn wait(&self) -> Result<()> {
         // SAFETY: the list is one live event.
         let waited = unsafe { call!(self.event.api, clWaitForEvents(1, &self.event.raw())) };
-        // The status tells why a command failed; the wait, at most that it did.
+        // The event's status says why a command failed. The wait says at most that it failed.
         self.event.is_complete().and(waited)
     }
 

@@ -80,8 +80,8 @@ impl<T: Counted> Object<T> {
         Ok(Self { api, raw })
     }
 
-    /// Wraps the application's object. `wrap` gets a reference of Urchin's own, and the one that
-    /// the application hands over is released only once `wrap` has made something of it.
+    /// Wraps the application's object. `wrap` gets a new reference. A reference that the
+    /// application hands over is released only after `wrap` has succeeded.
     ///
     /// # Safety
     /// The handle is a live object of this kind.

@@ -15,7 +15,7 @@ use crate::context::Context;
 use crate::device::Device;
 use crate::stream::Stream;
 
-/// Gives a stream that takes a copy of any memory of the context.
+/// Wraps `stream` where needed, so that it can copy any memory of the context.
 pub fn cover(context: &Context, device: &Device, stream: Stream) -> Box<dyn backend::Stream> {
     let mut peers = context.devices().iter().filter(|other| other.root != device.root).peekable();
     if device.processor() == Processor::Cpu || peers.peek().is_none() {
@@ -27,7 +27,7 @@ pub fn cover(context: &Context, device: &Device, stream: Stream) -> Box<dyn back
 }
 
 struct Relayed {
-    /// Before the stream, whose markers it holds.
+    /// Declared before the stream, so that the markers it holds are dropped first.
     relay: Mutex<Relay>,
     stream: Stream,
 }

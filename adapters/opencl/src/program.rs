@@ -227,13 +227,14 @@ impl backend::Module for Module {
     }
 
     fn binary(&self) -> Result<Vec<u8>> {
-        // PoCL refuses the question.
+        // PoCL refuses this query for a program that is not built.
         if self.has_source && self.stage == Stage::Source {
             return Ok(Vec::new());
         }
         let sizes = self.program.info(CL_PROGRAM_BINARY_SIZES).list::<usize>()?;
-        // Every device that has a binary gets room: PoCL does not skip a null entry as the spec has
-        // it. Any other gets null, or Intel's CPU runtime refuses.
+        // Each device that has a binary gets a buffer, because PoCL does not skip null entries as
+        // the spec requires. Every other device gets null, because Intel's CPU runtime refuses
+        // anything else.
         let mut binaries: Vec<_> = sizes.into_iter().map(|size| vec![0u8; size]).collect();
         // PoCL lists a sub-device's root in its place.
         let own = self.program.position(self.device.raw())?;
@@ -259,7 +260,8 @@ impl backend::Module for Module {
 
     fn kernel_names(&self) -> Result<Vec<String>> {
         let mut names = self.program.info(CL_PROGRAM_KERNEL_NAMES).text()?;
-        // Intel's GPU driver names those of the program's first device, which may have none built.
+        // Intel's GPU driver lists the kernels of the program's first device, for which it may not
+        // be built.
         if names.is_empty() && self.program.position(self.device.raw())? != Some(0) {
             let alone = Program::from_binary(&self.context, &self.device, &self.binary()?)?;
             alone.build(&self.device, c"")?;
@@ -314,7 +316,7 @@ impl backend::Module for Module {
     }
 }
 
-/// What a failed link leaves: its log.
+/// The result of a failed link, which has only a log.
 struct FailedLink(String);
 
 impl FailedLink {

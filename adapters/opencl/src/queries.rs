@@ -266,7 +266,7 @@ fn device_type(device: &Device) -> ur_device_type_t {
     types.into_iter().find(|&(bit, _)| device.is(bit)).map_or(UR_DEVICE_TYPE_CUSTOM, |(_, ur)| ur)
 }
 
-/// The UR flags that each OpenCL flag grants.
+/// Maps each OpenCL flag to the UR flags that it implies.
 type Flags = &'static [(u64, u32)];
 
 fn translate(bits: u64, flags: Flags) -> u64 {

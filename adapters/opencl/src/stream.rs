@@ -1,7 +1,8 @@
-//! Streams: command queues.
+//! Streams, which are OpenCL command queues.
 //!
-//! An OpenCL command takes a wait list and gives an event. So waits are kept for the next command
-//! and a marker is the last command's own event, which makes one driver command out of three.
+//! An OpenCL command takes a wait list and gives an event. So a stream saves its waits for the next
+//! command, and uses the last command's event as a marker. A wait, a command and a marker then cost
+//! one driver command instead of three.
 
 use std::ptr::{null, null_mut};
 use std::time::{Duration, Instant};
@@ -23,7 +24,7 @@ use crate::sys::*;
 use crate::timer::Reading;
 use crate::transfer::Transfers;
 
-/// How long a marker on an empty queue is given to pass through the driver's threads.
+/// How long to wait for a marker on an empty queue, which has to pass through the driver's threads.
 const MARKER_LATENCY: Duration = Duration::from_millis(2);
 
 type Queue = Object<cl_command_queue>;
@@ -68,7 +69,7 @@ struct State {
     wants_event: bool,
     /// The application has the queue, and may add work at any time.
     is_exposed: bool,
-    /// Takes the times of a queue that was made without profiling.
+    /// A second queue with profiling on. It takes timestamps if the main queue has profiling off.
     stopwatch: Option<Queue>,
 }
 
@@ -95,7 +96,7 @@ impl Waits {
     }
 }
 
-/// What is known of the end of the queue.
+/// What the stream knows about the completion of its last command.
 enum Tail {
     Done,
     Event(Event),
@@ -189,7 +190,8 @@ impl Stream {
         }
     }
 
-    /// Puts a marker after `end` on the profiling queue, and later work after that.
+    /// Enqueues a marker after `end` on the profiling queue, and makes later work wait for that
+    /// marker.
     fn time_aside(&self, state: &mut State, end: &Event) -> Result<(Event, cl_command_queue)> {
         let stopwatch = match &mut state.stopwatch {
             Some(queue) => queue,
@@ -267,7 +269,7 @@ impl backend::Stream for Stream {
     fn expect_marker(&self, is_expected: bool) {
         let mut state = self.state.lock();
         state.wants_event = is_expected && !state.is_exposed;
-        // Should no command follow, the marker must not have an earlier command's time.
+        // If no command follows, the marker must not report the time of an earlier command.
         if self.properties & CL_QUEUE_PROFILING_ENABLE != 0 {
             state.tail = Tail::Unmarked;
         }

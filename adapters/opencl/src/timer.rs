@@ -32,7 +32,7 @@ impl Reading {
             let doubt = clock::now() - before;
             Some((doubt, Self { host: before + doubt / 2, device: time }))
         };
-        // The quicker of two attempts is all but sure not to have been interrupted.
+        // Takes the quicker of two readings, which is very unlikely to have been interrupted.
         (0..2).map_while(attempt).min_by_key(|(doubt, _)| *doubt).map(|(_, reading)| reading)
     }
 

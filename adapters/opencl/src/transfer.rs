@@ -17,9 +17,10 @@ use crate::object::Object;
 use crate::stream::Slot;
 use crate::sys::{CL_FALSE, cl_kernel};
 
-/// One stream's means to fill and copy.
+/// Carries out the fills and copies of one stream.
 pub struct Transfers {
-    /// In the order of their names. The stream has its own, as arguments live in them.
+    /// In the order of `kernels::NAMES`. Each stream has its own, because a kernel object stores
+    /// its arguments.
     kernels: [Option<Object<cl_kernel>>; kernels::NAMES.len()],
     context: Context,
     device: Device,
@@ -37,7 +38,7 @@ impl Transfers {
         // SAFETY: the caller vouches for the memory, and the driver copies a pattern at once.
         unsafe {
             match *step {
-                // The driver's fill is for USM, which the bytes of a `cl_mem` are not.
+                // The driver's fill accepts only USM, and the storage of a `cl_mem` is not USM.
                 Step::NativeFill { dst, size, pattern }
                     if self.context.foreign.contain(dst.address) =>
                 {

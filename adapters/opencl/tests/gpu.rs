@@ -54,7 +54,7 @@ fn a_duration_does_not_take_in_the_pause_before_its_command() {
         let queue = rig.context.queue(&rig.devices[0], UR_QUEUE_FLAG_PROFILING_ENABLE).unwrap();
         let memory = rig.allocate(0, 64);
         let fill = Transfer::Fill { dst: memory.start(), pattern: &[1], size: 64 };
-        // This ends in its call, so the marker that it announced is never made.
+        // This read ends within its call, so the marker that it asked for is never created.
         queue.read(&memory, 0, 64).unwrap();
         queue.submit(&fill).unwrap();
         queue.flush().unwrap();
@@ -158,7 +158,8 @@ fn an_emulation_that_fails_halfway_says_so_and_frees_what_it_held() {
         // Failures while the kernels load would have Urchin give them up.
         let warm_up = Transfer::Fill { dst: near.start(), pattern: &[1, 2, 3], size: SIZE };
         unsafe { rig.queue.submit(&warm_up) }.unwrap();
-        // A copy's calls depend on how far the fills have come, so it also has its turn alone.
+        // A copy's driver calls depend on how far the fills have got, so the copy is also tested
+        // alone.
         for (first, n) in (1..60).map(|n| (0, n)).chain((1..20).map(|n| (2, n))) {
             let queue = rig.context.queue(&rig.devices[0], 0).unwrap();
             let pattern = &Vec::from_iter((0..200).map(|byte: u8| byte ^ n));

@@ -11,7 +11,8 @@ use parking_lot::{Condvar, Mutex};
 
 use crate::{Event, Queue, Result, WaitList, call};
 
-/// Tasks that have not run, by ticket. One that fails never does, and is no leak of the adapter's.
+/// The tasks that have not run yet, by ticket. A task whose command fails never runs, and must not
+/// count as the adapter's leak.
 static TASKS: Mutex<BTreeMap<usize, Box<dyn FnOnce() + Send>>> = Mutex::new(BTreeMap::new());
 static TICKETS: AtomicUsize = AtomicUsize::new(1);
 
@@ -67,7 +68,7 @@ impl Gate {
         &self.event
     }
 
-    /// Lets the queue go on. False if the gate had already given up.
+    /// Lets the queue continue. Returns `false` if the gate had already timed out.
     #[must_use = "a gate that gave up held nothing"]
     pub fn open(&self) -> bool {
         let mut state = self.latch.state.lock();

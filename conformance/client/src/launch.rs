@@ -52,7 +52,7 @@ pub struct Launch<'a> {
     pub group: &'a [usize],
 }
 
-/// What few launches have.
+/// The options that few launches use.
 #[derive(Clone, Copy, Default)]
 pub struct Extras<'a> {
     /// Only on a queue, and from 2026.0.
@@ -93,7 +93,7 @@ impl<'a> Launch<'a> {
         self.arguments.iter().zip(0..).map(|(argument, index)| argument.at(index)).collect()
     }
 
-    /// Before a launch carried its arguments, they were set on the kernel.
+    /// Older releases set the arguments on the kernel, before the launch.
     #[rustfmt::skip]
     fn set_arguments(&self) -> Result {
         type Kernel = ur_kernel_handle_t;

@@ -42,7 +42,7 @@ impl Program {
         unsafe { call!(self.adapter(), urProgramBuild(context, self.raw(), ptr::null())) }
     }
 
-    /// Of the last build or link for this device.
+    /// The log of the last build or link for this device.
     pub fn build_log(&self, device: &Device) -> Result<String> {
         let (raw, device, log) = (self.raw(), device.raw(), UR_PROGRAM_BUILD_INFO_LOG);
         // SAFETY: the handles are live, and each place has the room that is stated.

@@ -31,7 +31,7 @@ pub enum Source {
 static OPENED: Mutex<Vec<&Api>> = Mutex::new(Vec::new());
 static OWN_LIBRARY: OnceLock<PathBuf> = OnceLock::new();
 
-/// Fixes the answer of [`own_library`], for a command that keeps its library somewhere else.
+/// Sets the path that [`own_library`] returns, for a command that keeps its library somewhere else.
 pub fn set_own_library(path: PathBuf) {
     OWN_LIBRARY.get_or_init(|| path);
 }
@@ -74,7 +74,7 @@ fn cannot_open(reason: impl ToString) -> Error {
     Error::new("opening the library", UR_RESULT_ERROR_UNINITIALIZED, reason.to_string())
 }
 
-/// Loads a library that must export `telltale` to be a `what`.
+/// Loads a library, and checks that it is a `what` by looking for the export `telltale`.
 fn load(path: &Path, what: &str, telltale: &str) -> Result<ManuallyDrop<Library>> {
     // SAFETY: running the library's initializers is what the user asked for.
     let library = ManuallyDrop::new(unsafe { Library::new(path) }.map_err(cannot_open)?);
@@ -91,7 +91,7 @@ fn symbol(library: &Library, name: &str) -> Option<NonNull<c_void>> {
     NonNull::new(*unsafe { library.get::<*mut c_void>(name.as_bytes()) }.ok()?)
 }
 
-/// A loader's release is the one whose functions it lacks the fewest of, the newest among equals.
+/// Takes the loader for the release of which it lacks the fewest functions. The newest wins a tie.
 fn exports(path: &Path) -> Result<(Lookup, &'static Release)> {
     let library = load(path, "loader", "urLoaderInit")?;
     let lacks = |release: &&Release| {
@@ -106,9 +106,10 @@ fn tables(path: &Path, release: &Release) -> Result<Lookup> {
     type Getter = unsafe extern "C" fn(ur_api_version_t, *mut usize) -> ur_result_t;
     let library = load(path, "adapter", "urGetAdapterProcAddrTable")?;
     let layout = release.layout();
-    // Twice the size, so that an adapter of another release writes past nothing.
+    // Twice the size, so that an adapter of another release cannot write out of bounds.
     let mut slots = vec![0; 2 * layout.slot_count()];
-    // A loader asks in the order of the names, and Urchin tells the release from that.
+    // A real loader asks for the tables in alphabetical order, and Urchin relies on that to
+    // identify the release.
     let mut tables: Vec<_> = layout.tables().iter().collect();
     tables.sort_by_key(|table| table.name);
     for table in tables {

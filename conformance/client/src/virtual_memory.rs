@@ -10,8 +10,8 @@ use crate::{Context, Device, Object, Result, call};
 
 pub type Physical = Object<ur_physical_mem_handle_t>;
 
-/// Addresses that are unmapped and freed when dropped, so work on them must be done by then.
-/// Places and counts in it are in granules.
+/// A range of addresses that is unmapped and freed when dropped, so work on it must have ended by
+/// then. Offsets and counts in it are in granules.
 pub struct Reservation {
     context: Context,
     device: Device,

@@ -22,7 +22,8 @@ impl Item {
 }
 
 pub fn constant(name: &'static str, value: i128) -> Item {
-    // An enum with its top bit set is signed or not as the compiler likes: the bits count.
+    // A compiler may make an enum with its top bit set either signed or unsigned, so only the bits
+    // are compared.
     let condition = format!("({name}) == static_cast<decltype({name})>({}ull)", value as u64);
     let fits = format!("sizeof({name}) == 8 || {}", (-(1 << 31)..1 << 32).contains(&value));
     let claims = vec![(format!("as {value}"), format!("{condition} && ({fits})"))];
@@ -52,7 +53,7 @@ pub fn layout(declared: &DeclaredStruct) -> Item {
 pub fn function(declared: &DeclaredFunction, structs: &[DeclaredStruct]) -> Item {
     let DeclaredFunction { name, parameters, result, .. } = *declared;
     let signature = format!("signature_of_{name}");
-    // Headers rename functions with macros, but `dlsym` finds the very name.
+    // Headers rename functions with macros, but `dlsym` looks up the literal name.
     let setup =
         format!("#undef {name}\nusing {signature} = urchin::Signature<decltype(&{name})>;\n");
     let result = Shape::of(&result, structs);
@@ -70,7 +71,7 @@ pub fn function(declared: &DeclaredFunction, structs: &[DeclaredStruct]) -> Item
     Item { name, setup, claims, summary: format!("({}) -> {result}", shapes.join(", ")) }
 }
 
-/// What a call needs both sides to agree on. Each number is a size in bytes.
+/// What the caller and the callee must agree on about a type. Each number is a size in bytes.
 enum Shape {
     Integer(usize),
     /// A `usize`, which Urchin also uses for addresses and handles.

@@ -14,7 +14,8 @@ fn main() {
     let [queue, other] = [0, 0].map(|flags| context.queue(&device, flags).unwrap());
     let memory = context.allocate(&device, Kind::Pageable, 30).unwrap();
     let dst = memory.start() as usize;
-    // An idle queue of the host backend does so small a fill in the caller, with `memset`.
+    // On an idle queue, the host backend does such a small fill on the calling thread, with
+    // `memset`.
     let fill = |queue: &Queue, size| {
         let fill = Transfer::Fill { dst: dst as *mut u8, pattern: &[1], size };
         // SAFETY: it is not sound, which is the point. The sanitizer ends the process.
@@ -24,7 +25,7 @@ fn main() {
         "overflow" => fill(&queue, 33),
         "leak" => (0..100).for_each(|_| _ = queue.marker(&[]).unwrap().into_raw()),
         "race" => {
-            // It keeps the fills apart in time, and orders no memory.
+            // This counter keeps the fills apart in time, without giving them a memory order.
             let turn = AtomicUsize::new(0);
             let take_turns = |own, queue| {
                 while turn.load(Relaxed) < 20 {

@@ -1,8 +1,9 @@
-// The kernels that cases launch. `make.py` builds them for each kind of driver. The simulated
-// drivers play them by name, in conformance/sim/engine/src/suite.rs.
+// The kernels that the cases launch. `make.py` builds them for each kind of driver. The simulated
+// drivers run host versions of them, found by name in conformance/sim/engine/src/suite.rs.
 //
-// A launch reaches a kernel as it does one of DPC++'s. On a GPU, a local argument is an offset into
-// the group's dynamic local memory, and a global offset is the last argument of a twin kernel.
+// They take arguments the way DPC++'s kernels do. On a GPU, a local argument is an offset into the
+// group's dynamic local memory, and a global offset is the last argument of a second version of the
+// kernel.
 
 #if defined(__SPIRV__)
 #define LOCAL_ARGUMENT __local uint *

@@ -101,7 +101,8 @@ impl Catalog {
         self.0.push(Case { name: name.into(), demand, rule, is_destructive: false, body });
     }
 
-    /// A case of one script on a queue, and its twin under `graph/`.
+    /// Adds a case that runs a script on a queue, and one under `graph/` that records the same
+    /// script.
     pub fn twins(
         &mut self,
         name: impl Into<String>,

@@ -8,11 +8,11 @@ use urchin_client::Error;
 /// Why a case did not pass.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Stop {
-    /// The symptom is what stays the same while a script shrinks.
+    /// The symptom must stay the same while a script is shrunk.
     Failed { symptom: String, message: String },
     /// The adapter says that it lacks the feature.
     Unsupported(String),
-    /// The case needs something other than what it judges: host tasks, a second device.
+    /// The case needs a feature other than the one it tests, such as host tasks or a second device.
     NotRun(String),
 }
 
@@ -60,8 +60,8 @@ macro_rules! require {
     };
 }
 
-/// Makes a call with whatever arguments a case chooses. That is the suite's job, so the one
-/// argument for its soundness stands here.
+/// Makes a call with whatever arguments a case chooses. Passing bad arguments is the suite's job,
+/// so the safety argument is given once, here.
 macro_rules! ur {
     ($rig:expr, $function:ident($($argument:expr),* $(,)?)) => {
         trusting!(urchin_client::call!($rig.adapter(), $function($($argument),*)))

@@ -1,4 +1,4 @@
-//! The device under test, and what cases keep needing of it.
+//! The device under test, with the helpers that most cases need.
 
 use std::cell::OnceCell;
 
@@ -81,7 +81,7 @@ impl Rig {
         Ok(self.context.graph(&self.device, options)?)
     }
 
-    /// Holds a queue up. A case about ordering is not run where nothing can.
+    /// Blocks a queue with a host task. If the adapter has no host tasks, the case is not run.
     pub fn gate(&self, queue: &Queue) -> Outcome<Gate> {
         queue.gate().map_err(|error| match error.is_unsupported() {
             true => Stop::NotRun("the adapter has no host tasks to hold a queue up".to_owned()),
@@ -106,7 +106,8 @@ impl Rig {
         Ok(memory)
     }
 
-    /// The host reads its own memory, so that no copy of the adapter's can hide a fault there.
+    /// Reads host-accessible memory directly, so that a faulty copy in the adapter cannot hide
+    /// wrong bytes.
     pub fn contents(&self, memory: &Allocation) -> Outcome<Vec<u8>> {
         Ok(match memory.kind() {
             Kind::Device | Kind::Shared => self.queue.read(memory, 0, memory.size())?,
@@ -138,7 +139,7 @@ impl Rig {
     }
 }
 
-/// Opens a gate, which must have held all along.
+/// Opens a gate, and fails the case if the gate had already timed out.
 pub fn open(gate: &Gate) -> Outcome {
     require!(gate.open(), "a call waited for work that its caller was holding up");
     Ok(())

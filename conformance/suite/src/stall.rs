@@ -1,10 +1,10 @@
-//! Tells when a call has got as far as it can, so that a case need not guess with a sleep.
+//! Detects that a call is blocked, so that a case does not have to guess with a sleep.
 
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::SeqCst;
 use std::{fs, thread};
 
-/// A call that has used this many hundredths of a second of the processor waits by spinning.
+/// A call that has used this much CPU time, in hundredths of a second, is taken to be spinning.
 const SPINNING: u64 = 50;
 
 /// Makes `call` on this thread. Another runs `release` once the call waits or has returned.

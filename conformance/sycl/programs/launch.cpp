@@ -169,7 +169,7 @@ static void launch_both(Launcher launcher, ur_context_handle_t context, ur_devic
   ur_kernel_launch_properties_flags_t modes = 0;
   MUST(urDeviceGetInfo(device, UR_DEVICE_INFO_KERNEL_LAUNCH_CAPABILITIES, sizeof modes, &modes,
                        nullptr));
-  // Three reversals are one.
+  // Three reversals have the same effect as one.
   MUST(launcher(queue, second));
   second.cooperative = modes & UR_KERNEL_LAUNCH_PROPERTIES_FLAG_COOPERATIVE;
   MUST(launcher(queue, second));

@@ -1,4 +1,4 @@
-//! Runs programs under a time limit, and shows all that they printed when they disappoint.
+//! Runs programs under a time limit, and shows all their output when a check fails.
 
 use std::env;
 use std::io::Read;

@@ -1,4 +1,4 @@
-//! Watches and sabotages a simulated driver in this process.
+//! Observes a simulated driver in this process, and injects faults into it.
 
 use std::ffi::c_char;
 use std::mem::ManuallyDrop;
@@ -73,7 +73,7 @@ impl Simulator {
         unsafe { self.function::<extern "C" fn(u64)>("urchin_sim_set_memory")(bytes as u64) }
     }
 
-    /// Fails the `n`-th call from now, where 1 is the next. 0 calls that off.
+    /// Fails the `n`-th call from now, where 1 is the next. With 0, no call fails.
     pub fn fail_call(&self, n: u64, fault: Fault) {
         // SAFETY: this is its signature.
         unsafe { self.function::<extern "C" fn(u64, u32)>("urchin_sim_fail_call")(n, fault as u32) }

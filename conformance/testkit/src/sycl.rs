@@ -52,7 +52,8 @@ impl Sycl {
     /// Copies a SYCL program into an installation's `bin`, where it uses that installation.
     pub fn place(program: &Path, prefix: &Path) -> PathBuf {
         let copy = prefix.join("bin").join(program.file_name().unwrap());
-        // A file that this process has open for writing may leak into a child, and then cannot run.
+        // If this process wrote the file, another thread's child could inherit the open descriptor,
+        // and the file could then not be run.
         Command::new("install").arg("-D").args([program, &copy]).succeeds();
         copy
     }

@@ -14,7 +14,8 @@ use crate::core::handle::Handle;
 use crate::core::image::{Image, Lease, Sampler};
 use crate::core::program::{Binding, Kernel};
 
-/// Both are beyond what any driver takes, and bound the memory that a wrong number can cost.
+/// Both limits exceed what any driver accepts. They bound the memory that a wrong index or size can
+/// cost.
 const MAX_COUNT: u32 = 8192;
 const MAX_SIZE: usize = 64 << 10;
 

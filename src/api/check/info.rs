@@ -1,4 +1,5 @@
-//! The answer to an info query. Writing consumes it, so no query gives two.
+//! The answer to an info query. Writing the answer consumes this value, so a query cannot answer
+//! twice.
 
 use std::ffi::c_void;
 
@@ -40,7 +41,7 @@ impl Info {
         Ok(())
     }
 
-    /// Tells the answer's size, and gives the caller's memory if the answer itself is asked for.
+    /// Reports the answer's size. Returns the caller's buffer, unless only the size was asked for.
     pub fn reserve(self, size: usize) -> Result<Option<*mut c_void>> {
         let Self { room, value, .. } = self;
         ensure!(

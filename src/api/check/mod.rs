@@ -1,5 +1,5 @@
-//! The checks that the exports share. Each `unsafe fn` here asks only for the contract in the
-//! documentation of `api`.
+//! The checks that the exports share. Each `unsafe fn` here requires only the safety contract that
+//! the `api` module documents.
 
 #[macro_use]
 pub mod pointers;

@@ -90,7 +90,7 @@ pub unsafe fn offer<T>(pointer: *mut T, value: T) {
     unsafe { optional_output(pointer) }.map(|place| place.write(value));
 }
 
-/// `undefined` is the spec's `…_FLAGS_MASK`.
+/// Refuses any flag in `undefined`, which is the spec's `…_FLAGS_MASK`.
 #[inline]
 pub fn known_flags(what: &str, flags: u32, undefined: u32) -> Result<u32> {
     let stray = flags & undefined;
@@ -113,7 +113,7 @@ pub unsafe fn handles<T: Handle>(raw: &[*mut T::Raw]) -> Result<Vec<Arc<T>>> {
 /// The structure of type `stype`, which the spec says is a `T`, in a `pNext` chain.
 #[inline]
 pub unsafe fn chained<'a, T>(next: *const c_void, stype: ur_structure_type_t) -> Option<&'a T> {
-    /// More than UR has types for, so only a chain that loops is cut short.
+    /// Longer than any valid chain, so this stops only a chain that loops.
     const LONGEST: usize = 64;
     // SAFETY: every link is null or starts like a `ur_base_desc_t`, and its type tells the rest.
     unsafe {
@@ -155,8 +155,8 @@ impl<T> Listing<T> {
     }
 }
 
-/// A native handle and whether the properties, which may be null, hand it over to Urchin.
-/// Zero is a driver's first device, and its default stream, but no other object.
+/// A native handle, and whether the properties (which may be null) give Urchin ownership of it. A
+/// handle of zero is valid only for a driver's first device and for its default stream.
 macro_rules! imported {
     (nonzero $handle:ident, $properties:expr) => {{
         urchin_hal::ensure!(

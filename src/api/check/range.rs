@@ -37,8 +37,8 @@ pub unsafe fn shape(
     unsafe { read(&mut shape, count, offset, global, group) }.map(|()| shape)
 }
 
-/// Changes [`LaunchShape::ONE_ITEM`] into a caller's range. In place, since a copy of what was just
-/// written stalls the CPU.
+/// Overwrites [`LaunchShape::ONE_ITEM`] with the caller's range. It works in place, because copying
+/// a value that was just written stalls the CPU.
 #[inline(always)]
 pub unsafe fn read(
     shape: &mut LaunchShape,
@@ -123,7 +123,7 @@ unsafe fn add_chain(
             ),
         )
     };
-    // One group needs no help to meet, and libsycl offers that much on every device.
+    // A single work-group needs no cooperative launch, and libsycl allows one on every device.
     let is_sycls_one_group = || shape.group == Some(shape.global) && process::has_sycl();
     let can_cooperate = || {
         let offered = device.facts().map_or(0, |facts| facts.launch_properties);

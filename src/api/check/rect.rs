@@ -1,4 +1,4 @@
-//! The arithmetic of rectangles and boxes, in which nothing wraps.
+//! The arithmetic of rectangles and boxes, with every overflow checked.
 
 use std::ops::Range;
 
@@ -18,7 +18,7 @@ pub fn at_least_one(name: &str, size: usize) -> Result<usize> {
     if size == 0 { Err(zero(name)) } else { Ok(size) }
 }
 
-/// The bytes from a rectangle's first to its last. `height` is at least 1.
+/// The number of bytes from a rectangle's first byte to its last. `height` is at least 1.
 #[inline]
 pub fn extent(role: &str, pitch: usize, width: usize, height: usize) -> Result<usize> {
     ensure!(
@@ -48,7 +48,7 @@ fn wraps(role: &str) -> Error {
     Error::new(CODE, format!("the {role}'s extent is too large to be counted"))
 }
 
-/// One side of a copy of a box, as the caller gave it. A pitch of 0 is that of packed bytes.
+/// One side of a 3D copy, as the caller gave it. A pitch of 0 means tightly packed.
 #[derive(Clone, Copy)]
 pub struct Side {
     origin: ur_rect_offset_t,

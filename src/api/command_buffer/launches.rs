@@ -220,7 +220,7 @@ unsafe fn update_arguments(recipe: &mut LaunchRecipe, update: &Update) -> Result
             set(new.argIndex, arguments::memory(&recipe.kernel, new.hNewMemObjArg, access)?)?;
         }
         for new in list!(update.pNewPointerArgList, update.numNewPointerArgs)? {
-            // Unlike a launch's, this is the address of the pointer.
+            // In an update, unlike in a launch, the caller passes the address of the pointer.
             let pointer = new.pNewPointerArg.cast::<usize>();
             let address = if pointer.is_null() { 0 } else { pointer.read_unaligned() };
             set(new.argIndex, Binding::Plain(Argument::Pointer(address)))?;

@@ -1,4 +1,5 @@
-//! Parts of a buffer that the host has mapped: in place where it reaches them, or else as a copy.
+//! The mapped parts of a buffer. A part is mapped in place if the host can reach it, and else is
+//! copied.
 
 use std::ops::Range;
 use std::sync::Arc;

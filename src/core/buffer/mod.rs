@@ -50,7 +50,7 @@ pub struct Buffer {
 }
 handle!(Buffer, ur_mem_handle_t_, "buffer", UR_RESULT_ERROR_INVALID_MEM_OBJECT);
 
-/// The bytes of a buffer that a command touches.
+/// The bytes of a buffer that a command reads or writes.
 #[derive(Clone)]
 pub struct Use {
     pub buffer: Arc<Buffer>,
@@ -214,7 +214,8 @@ impl Buffer {
         Ok(start.offset(self.range.start))
     }
 
-    /// The driver's own handle for the bytes on `device`, or with none wherever they are now.
+    /// The driver's own handle for the bytes on `device`. With no device, it is the handle of the
+    /// copy that is up to date.
     pub fn native(&self, device: Option<Arc<Device>>) -> Result<ur_native_handle_t> {
         let device = device.or_else(|| self.storage.home(self.range.start));
         let device = device.as_ref().unwrap_or(&self.context.devices[0]);

@@ -18,7 +18,8 @@ use crate::schedule::{Command, Needs, Target};
 
 pub struct Executable {
     stages: Vec<Stage>,
-    /// Where each command went. After the graphs, which name what the commands hold.
+    /// Each command with its place. Declared after the graphs, so that the graphs are dropped
+    /// before the objects that they refer to.
     commands: Vec<(Place, Arc<dyn Command>)>,
     parts: Vec<Part>,
 }
@@ -39,7 +40,7 @@ enum Stage {
 #[derive(Clone, Copy)]
 enum Place {
     Replayed,
-    /// Its last node in that stage's graph, and whether that is a launch.
+    /// The command's last node in its stage's graph, and whether that node is a launch.
     Lowered {
         stage: usize,
         node: backend::Node,
@@ -64,7 +65,7 @@ impl Executable {
         Ok(lowered)
     }
 
-    /// One run, as commands to submit in order, each with its nodes.
+    /// The commands that make up one replay, in the order to submit them, each with its nodes.
     pub fn replays(self: &Arc<Self>) -> impl Iterator<Item = (Replay, Range<usize>)> {
         (0..self.parts.len()).map(|n| (Replay(Arc::clone(self), n), self.parts[n].nodes.clone()))
     }

@@ -48,7 +48,7 @@ handle!(
 
 #[derive(Default)]
 struct State {
-    /// By sync point.
+    /// Indexed by sync point.
     nodes: Vec<Node>,
     handles: Vec<Arc<RecordedCommand>>,
     is_finalized: bool,
@@ -65,7 +65,7 @@ pub struct Node {
     pub command: Arc<dyn Command>,
     /// Earlier nodes.
     pub after: Vec<usize>,
-    /// Each replay waits for what these stand for when it is submitted.
+    /// At each replay, the node waits for the commands that these events stand for at that time.
     pub waits: Vec<Arc<Event>>,
     pub signal: Option<Arc<Event>>,
     pub uses: Vec<Use>,
@@ -103,7 +103,7 @@ impl CommandBuffer {
             "the command buffer is full"
         );
         if self.options.is_in_order {
-            // The spec has the sync points of an in-order buffer ignored.
+            // The spec says to ignore sync points in an in-order command buffer.
             node.after = index.checked_sub(1).into_iter().collect();
         }
         node.after.sort_unstable();

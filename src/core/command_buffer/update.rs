@@ -1,5 +1,5 @@
-//! Changing the launches of a finalized command buffer. Runs that were submitted before keep
-//! what they were submitted with.
+//! Updates the launches of a finalized command buffer. Replays that were already submitted keep
+//! their old arguments.
 
 use std::sync::Arc;
 
@@ -14,7 +14,8 @@ use crate::core::event::Event;
 use crate::core::handle::{Handle, Header, handle};
 use crate::core::program::{Bindings, Kernel, Launch, RecordedLaunch};
 
-/// Names a command. It lives as long as its command buffer, and has no count of its own.
+/// The handle of a recorded command. It lives as long as its command buffer, and has no reference
+/// count.
 #[repr(C)]
 pub struct RecordedCommand {
     header: Header,
@@ -68,8 +69,8 @@ impl RecordedCommand {
 #[derive(Clone)]
 pub struct LaunchRecipe {
     pub kernel: Arc<Kernel>,
-    /// The kernels that it may be updated to, the first one among them. Each has the arguments
-    /// that it was last switched away from.
+    /// The kernels that the launch may be updated to, including the original. Each keeps the
+    /// arguments that it had when it was last replaced.
     pub choices: Vec<(Arc<Kernel>, Option<Bindings>)>,
     pub shape: LaunchShape,
     pub bindings: Bindings,
@@ -96,7 +97,7 @@ impl LaunchRecipe {
         let CommandBuffer { context, device, .. } = buffer;
         let kernel = self.kernel.for_launch(context, device)?;
         let uses = self.bindings.resolve(context, device)?;
-        // The recipe keeps the group that was given, and not the one that is chosen for it.
+        // The recipe keeps the group size that the caller gave, not the one that Urchin chooses.
         let mut shape = self.shape;
         Ok((
             Launch::new(kernel, device, &mut shape, &self.bindings.arguments)?

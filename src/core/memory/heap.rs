@@ -57,7 +57,7 @@ pub(super) enum Owner {
         /// Whether it was allocated on a queue, and so is in the pool's counters.
         is_counted: bool,
     },
-    /// A buffer or a mapping, which `urUSMFree` must not take.
+    /// The storage of a buffer or a mapping, which `urUSMFree` must refuse.
     Urchin,
 }
 
@@ -381,7 +381,7 @@ impl Drop for Block {
 }
 
 impl Drop for Heap {
-    /// What the application has not freed goes with its context.
+    /// Frees whatever the application did not free before releasing the context.
     fn drop(&mut self) {
         for (key, entry) in std::mem::take(&mut self.state.get_mut().blocks) {
             let offer = entry.export.as_ref().map(|export| &export.offer);

@@ -1,5 +1,5 @@
-//! The allocations that this thread named last. Finding one here takes no lock, which is a third
-//! of the cost of a small fill, and keeps threads off each other's cache lines.
+//! A cache of the allocations that this thread used last. A hit takes no lock. The lock would be a
+//! third of a small fill's cost, and would make threads contend for a cache line.
 
 use std::cell::Cell;
 use std::ops::Range;
@@ -36,7 +36,7 @@ impl Epoch {
     }
 }
 
-/// Whose view of memory an entry holds, and as of when.
+/// Identifies the heap that an entry came from, and the heap's state at that time.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct View {
     epoch: u64,
@@ -60,7 +60,7 @@ const STALE: Entry = Entry {
 };
 
 thread_local! {
-    /// The newest first. A copy names two, and a stencil swaps them.
+    /// The newest first. A copy uses two allocations, and a stencil code swaps its two each step.
     static ENTRIES: [Cell<Entry>; 4] = const { [const { Cell::new(STALE) }; 4] };
 }
 

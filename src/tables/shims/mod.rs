@@ -1,5 +1,5 @@
-//! Older releases' functions, in terms of today's. Each file holds those that its release was
-//! the last to have.
+//! The functions of older releases, implemented with today's. Each file is named for the last
+//! release that had its functions.
 
 mod v2025_3;
 mod v2026_1;

@@ -15,7 +15,8 @@ const COPY_ENGINES: [Driver; 2] = [
 ];
 const GUARD: usize = 32;
 
-/// Fills, checks every byte once the event alone says that it may, and gives the commands.
+/// Runs a fill, and checks every byte after waiting only for its event. Returns the number of
+/// driver commands.
 fn fill(rig: &Rig, kind: Kind, offset: usize, period: usize, repeats: usize) -> u64 {
     let size = period * repeats;
     let memory = rig.allocate(kind, offset + size + GUARD);
@@ -101,7 +102,8 @@ fn large_copies_across_the_bus_take_a_copy_engine_and_keep_their_order() {
                     rig.queue.submit(&Transfer::Fill { dst: a.start(), pattern, size: SIZE })
                 }
                 .unwrap();
-                // The last two stay: one is within the device, and the other is small.
+                // The last two copies stay on the compute engine: one is within the device, and the
+                // other is small.
                 for (to, from, size) in
                     [(&b, &a, SIZE), (&c, &b, SIZE), (&d, &c, SIZE), (&b, &d, 8)]
                 {

@@ -18,13 +18,13 @@ use urchin_client::abi::ur_result_t;
 use urchin_client::{Allocation, Context, Device, Kernel, Kind, Program, Queue, Source};
 use urchin_testkit::{Simulator, Target, dependency, in_child, library, root};
 
-/// Each is the variables that make the simulation a driver of that kind.
+/// The variables that make the simulator behave as one kind of driver.
 type Driver = &'static [(&'static str, &'static str)];
 
 const CURRENT: Driver = &[];
 /// It keeps lists in order and runs one from another, and claims to have Level Zero 1.6.
 const OF_2025: Driver = &[("URCHIN_SIM_ZE", "25.18")];
-/// It has the flag for in-order lists, and is too old to be trusted with it.
+/// This driver accepts the flag for in-order lists, but is too old for Urchin to rely on it.
 const OF_2024: Driver = &[("URCHIN_SIM_ZE", "24.35")];
 /// The loader wraps every handle, as it does on a machine with two such drivers.
 const OF_2022: Driver = &[("URCHIN_SIM_ZE", "22.43"), ("ZE_ENABLE_LOADER_INTERCEPT", "1")];
@@ -70,7 +70,7 @@ impl Rig {
         self.context.allocate(self.device(), kind, size).unwrap()
     }
 
-    /// Yet to be built.
+    /// A program that is not built yet.
     fn program(&self, file: &str) -> Program {
         self.context.program_of_il(&spirv(file)).unwrap()
     }

@@ -68,7 +68,7 @@ fn append_copy(list: Handle, dst: *mut u8, src: *const u8, size: usize, signal: 
     assert_eq!(unsafe { append(list, dst.cast(), src.cast(), size, signal, 0, none) }, 0);
 }
 
-/// Passes a byte along, by turns with Urchin's commands and with the application's.
+/// Passes a byte through a chain of copies that alternate between Urchin and the application.
 fn relay(rig: &Rig, queue: &Queue, mut copy_natively: impl FnMut(*mut u8, *mut u8)) {
     let memory = rig.allocate(Kind::Device, 41);
     unsafe { queue.submit(&Transfer::Fill { dst: memory.start(), pattern: &[9], size: 1 }) }

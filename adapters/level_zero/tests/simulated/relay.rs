@@ -49,7 +49,7 @@ fn a_command_buffer_relays_them_too() {
     });
 }
 
-/// Its size also takes it over both copy engines. The simulation judges leaks at exit.
+/// The copy is large enough to use both copy engines. The simulator checks for leaks at exit.
 #[test]
 fn any_call_of_one_may_fail() {
     const SIZE: usize = 1 << 20;

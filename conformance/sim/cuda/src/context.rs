@@ -5,7 +5,7 @@ use std::cell::Cell;
 use urchin_sim_engine::{Error, Result, require, violation};
 use urchin_sim_gpu::{Out, context, status};
 
-/// Needs no destructor, so it works while its thread ends.
+/// It has no destructor, so it still works while its thread is exiting.
 #[derive(Clone, Copy)]
 struct Stack {
     handles: [usize; 16],

@@ -124,7 +124,8 @@ fn submit(dst: Rect, src: Rect, stream: usize) -> Result {
         return stream.submit(Op::Fill { dst, pattern: Pattern::Value(bytes.to_vec()) });
     }
     stream.submit(Op::Copy { dst, src })?;
-    // A copy with a pageable side may block, and may not. Every other one does.
+    // The real driver may or may not block in a copy with a pageable side. The simulator blocks in
+    // every second one.
     let blocks = kinds.into_iter().all(is_on_host)
         || kinds.contains(&None) && BLOCKED_LAST.fetch_not(Relaxed);
     if blocks { stream.finish() } else { Ok(()) }

@@ -66,7 +66,8 @@ fn load_into(module: Out<usize>, image: In<u8>, log: Log) -> Result {
     module.set_with(|| module::load(code))
 }
 
-/// Its result is its one cubin, or all its PTX as one text: either is an image that loads.
+/// A link in progress. Its result is its only cubin, or else all its PTX as one text. Either can be
+/// loaded.
 struct Link {
     log: Log,
     output: Mutex<Vec<u8>>,

@@ -261,7 +261,7 @@ void missing_barrier(void) {
   SHOW(pinned[0]);
 }
 
-// No mistake: the context's wait covers the work of a stream that is gone.
+// This is not a mistake: the context's wait also covers the work of a destroyed stream.
 void destroy_a_busy_stream(void) {
   CUstream brief;
   MUST(cuStreamCreate(&brief, CU_STREAM_NON_BLOCKING));

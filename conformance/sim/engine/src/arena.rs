@@ -1,16 +1,17 @@
 //! The address space of simulated memory.
 //!
-//! Its lower half holds the bytes. Its upper half mirrors that with no access rights, and gives
-//! device memory its addresses, so the host faults where it touches one. Pages cost nothing until
+//! The lower half holds the bytes. The upper half mirrors it with no access rights. Device memory
+//! gets addresses in the upper half, so the host faults if it touches one. Pages cost nothing until
 //! they are written.
 
 use std::collections::VecDeque;
 use std::ops::Range;
 use std::sync::LazyLock;
 
-/// From a byte to its device address.
+/// The distance from where a byte is stored to its device address.
 pub const MIRROR: usize = 256 << 30;
-/// Freed slots of up to this size rest before reuse, so that a late access finds no new owner.
+/// Freed slots of up to this size are not reused at once, so that a late access hits no new
+/// allocation.
 const MAX_RESTING_SLOT: usize = 64 << 10;
 const RESTING_SLOTS: usize = 16;
 const MIN_RETURNED_SLOT: usize = 1 << 20;

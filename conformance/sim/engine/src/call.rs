@@ -54,8 +54,8 @@ pub fn release(name: &'static str, body: impl FnOnce() -> Result) -> Result {
     name_call(name, || admit(name).and(body()))
 }
 
-/// Runs an entry point that needs no device, such as one that sets a thread's state. No fault
-/// strikes it, and it is not counted.
+/// Runs an entry point that needs no device, such as one that sets a thread's state. It is not
+/// counted, and no fault is injected into it.
 pub fn infallible<T>(name: &'static str, body: impl FnOnce() -> Result<T>) -> Result<T> {
     name_call(name, body)
 }
@@ -105,13 +105,13 @@ fn count() -> u64 {
     CALLS.load(Relaxed)
 }
 
-/// Makes the `n`-th call from now fail. 0 calls that off.
+/// Makes the `n`-th call from now fail. With 0, no call fails.
 pub(crate) fn plan_fault(n: u64, fault: Fault) {
     *PLANNED.lock() = (n > 0).then(|| (count() + n, fault));
     *FAILED_CALL.lock() = "";
 }
 
-/// The entry point that the planned fault struck, or nothing.
+/// The entry point that the injected fault hit, or an empty string.
 pub(crate) fn failed_call() -> &'static str {
     *FAILED_CALL.lock()
 }

@@ -1,4 +1,4 @@
-//! The `urchin_sim_*` functions, by which a test watches and sabotages a simulated driver.
+//! The `urchin_sim_*` functions, with which a test observes a simulated driver and injects faults.
 
 use std::ffi::c_char;
 

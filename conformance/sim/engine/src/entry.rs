@@ -2,7 +2,7 @@
 
 use crate::Result;
 
-/// What a driver does around one entry point's body, up to the number that it returns.
+/// The code that a driver runs around an entry point's body, including making its status code.
 pub trait Entry {
     fn enter(body: impl FnOnce() -> Result) -> i32;
 }

@@ -10,7 +10,7 @@ pub enum Error {
     OutOfHostMemory,
     /// The device is gone. Like the next two, every later call fails with it.
     Lost,
-    /// A kernel or a command left its memory.
+    /// A kernel or a command accessed memory out of bounds.
     IllegalAddress,
     MisalignedAddress,
     /// An injected failure of no particular kind.

@@ -1,7 +1,7 @@
-//! Exports that a driver has or lacks by its settings.
+//! Exports that exist or not, depending on the simulator's settings.
 //!
-//! Each is a GNU indirect function: the dynamic linker asks a resolver for its address, and
-//! `dlsym` passes a null answer on. So one file plays drivers of many versions.
+//! Each is a GNU indirect function: the dynamic linker asks a resolver for its address, and `dlsym`
+//! returns null if the resolver does. So one file can simulate many versions of a driver.
 
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
@@ -20,7 +20,7 @@ static NOTE_LOADED: extern "C" fn() = {
 
 #[doc(hidden)]
 pub fn resolve(name: &str, exists: fn() -> bool, function: *const ()) -> *const () {
-    // A program that is bound at its start asks before there is an environment to read.
+    // With immediate binding, the resolver runs before the environment can be read.
     if LOADED.load(Relaxed) && (is_hidden(name) || !exists()) { std::ptr::null() } else { function }
 }
 

@@ -1,4 +1,4 @@
-//! Work that only its edges order.
+//! A graph of work, ordered only by its edges.
 
 use crate::Op;
 

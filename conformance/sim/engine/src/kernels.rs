@@ -61,7 +61,7 @@ impl Kernel {
 /// What a kernel may reach through one of its pointers.
 struct Window {
     range: Range<usize>,
-    /// From where a byte is kept to its address.
+    /// The distance from where a byte is stored to its address.
     shift: usize,
 }
 

@@ -7,7 +7,7 @@ use parking_lot::Mutex;
 
 use crate::{Error, Result, kernels};
 
-/// A kernel with this in its name faults, as one does that leaves its memory.
+/// A kernel with this in its name faults, as if it had accessed memory out of bounds.
 const FAULTING_NAME: &str = "urchin_sim_fault";
 const LOG_LENGTH: usize = 1024;
 

@@ -1,4 +1,5 @@
-//! Allocations: dirty, between guard bytes, and aligned no better than promised.
+//! Allocations. Each starts with garbage in it, lies between guard bytes, and is aligned no better
+//! than the driver promises.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -12,7 +13,7 @@ const GUARD_SIZE: usize = 64;
 const GUARD_BYTE: u8 = 0xfd;
 pub const DIRTY_BYTE: u8 = 0xcd;
 const FREED_BYTE: u8 = 0xdd;
-/// How much is dirtied at each end, so that a huge allocation stays cheap.
+/// How many bytes at each end get garbage. The limit keeps a huge allocation cheap.
 const DIRTY_SPAN: usize = 2 << 20;
 /// The owner of registered memory that a range may leave. Such a range counts as pageable.
 pub const LOOSELY_PINNED: usize = usize::MAX - 1;
@@ -33,7 +34,7 @@ pub struct Allocation {
     pub size: usize,
     pub kind: Kind,
     pub device: usize,
-    /// The driver's to choose, such as a context's handle.
+    /// An id that the driver chooses, such as a context's handle.
     pub owner: usize,
 }
 
@@ -42,7 +43,7 @@ impl Allocation {
         self.base..self.base + self.size
     }
 
-    /// Whose capacity it takes: a device's, or the host's.
+    /// The device whose capacity the allocation counts against, or `None` for the host's.
     fn pool(&self) -> Option<usize> {
         matches!(self.kind, Kind::Device | Kind::Shared).then_some(self.device)
     }
@@ -133,19 +134,19 @@ impl Memory {
         Some(block)
     }
 
-    /// The last allocation that has a byte in the range.
+    /// The last allocation that overlaps the range.
     fn touching(&self, range: Range<usize>) -> Option<Allocation> {
         let (_, block) = self.blocks.range(..range.end).next_back()?;
         (range.start < block.allocation.range().end).then_some(block.allocation)
     }
 }
 
-/// Running out of memory is an error, and no violation.
+/// Running out of memory is an error, but does not count as a broken rule.
 pub fn allocate(request: Request) -> Result<usize> {
     place(request, request.size)
 }
 
-/// Addresses alone, which take no capacity.
+/// Reserves addresses only, which does not count against any capacity.
 pub fn reserve(request: Request) -> Result<usize> {
     place(request, 0)
 }

@@ -95,7 +95,7 @@ impl<T> In<T> {
 }
 
 impl In<u8> {
-    /// For an image that has shown itself not to be binary.
+    /// Call this only for an image that is known not to be binary.
     pub fn as_text(&self) -> Text {
         Text(self.0.cast())
     }

@@ -1,7 +1,8 @@
 //! Decides which command runs next.
 //!
-//! The commands of a stream start in order, and those that have started end in any order. Only a
-//! wait, a poll or a full queue moves anything, and then little more than it has to.
+//! A stream's commands start in order, and those that have started end in any order. Work advances
+//! only during a wait, a poll or a submission to a full queue, and then by little more than is
+//! needed.
 
 use std::collections::{BTreeMap, VecDeque};
 
@@ -99,7 +100,7 @@ impl Scheduler {
         if ready.is_empty() || device_state().is_err() {
             return false;
         }
-        // The order that exposes most is the awaited command first, and else the latest.
+        // To expose the most ordering bugs, end the awaited command first, or else the latest.
         let awaited = goal.and_then(|goal| {
             ready.iter().position(|&index| queue.started[index].signal.as_ref() == Some(goal))
         });

@@ -33,7 +33,8 @@ pub fn get() -> &'static Settings {
     &SETTINGS
 }
 
-/// A variable's value. One that cannot be read fails the run, which would else test the default.
+/// A variable's value. An unreadable value fails the run, which would otherwise test the default
+/// unnoticed.
 pub fn variable<T: FromStr>(name: &str) -> Option<T> {
     let text = std::env::var(name).ok().filter(|text| !text.trim().is_empty())?;
     let value = text.trim().parse().ok();

@@ -12,7 +12,7 @@ use crate::{Error, Op, Result, call, device_state, lose_device, settings, violat
 
 /// Past this many commands in a stream, a submission first runs some of them.
 const QUEUE_DEPTH: usize = 1024;
-/// A wait that nothing has moved for this long is a deadlock.
+/// A wait that makes no progress for this long is reported as a deadlock.
 const PATIENCE: Duration = Duration::from_secs(60);
 
 static SCHEDULER: LazyLock<Mutex<Scheduler>> =
@@ -62,7 +62,7 @@ impl PartialEq for Signal {
 }
 
 impl Signal {
-    /// Looks, and moves no work.
+    /// Does not advance any work.
     pub fn is_set(&self) -> bool {
         self.times().is_some()
     }
@@ -165,7 +165,7 @@ impl Stream {
         self.wait_for(returned);
     }
 
-    /// Looks, and moves no work. Nothing is in flight on a lost device.
+    /// Does not advance any work. A lost device counts as idle.
     pub fn is_idle(&self) -> bool {
         device_state().is_err() || SCHEDULER.lock().backlog(self.id) == 0
     }

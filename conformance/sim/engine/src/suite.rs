@@ -1,5 +1,5 @@
-//! Plays the kernels of conformance/suite/kernels/kernels.cl, so that the suite judges a launch by
-//! its bytes here as it does on hardware.
+//! Runs host versions of the kernels in conformance/suite/kernels/kernels.cl, so that the suite can
+//! check a launch's bytes here as it does on hardware.
 
 use std::sync::OnceLock;
 use std::sync::atomic::AtomicUsize;

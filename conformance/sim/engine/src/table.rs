@@ -1,4 +1,5 @@
-//! Handles. None is ever reused or can be dereferenced, so a stale or foreign one is always caught.
+//! Handles. They are never reused and cannot be dereferenced, so a stale or foreign one is always
+//! caught.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;

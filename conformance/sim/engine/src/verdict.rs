@@ -1,4 +1,4 @@
-//! Broken rules, and the exit status that they earn the process.
+//! Records broken rules, and makes the process exit with a failure if there were any.
 
 use std::fmt::Arguments;
 use std::io::Write;
@@ -20,7 +20,7 @@ pub fn record(cause: Arguments<'_>) {
     }
 }
 
-/// For a driver that has shut down, and so takes nothing back.
+/// Turns the leak check off, for a driver that has shut down and no longer accepts releases.
 pub fn forgive_leaks() {
     LEAKS_FORGIVEN.store(true, Relaxed);
 }

@@ -32,7 +32,7 @@ fn open(handle: usize, device: usize) -> usize {
     handle
 }
 
-/// Takes the context's memory along. Its other objects count as leaked.
+/// Frees the context's memory too. Its other objects count as leaked.
 fn close(handle: usize) -> Result {
     let finished = stream::finish_context(&*get(handle)?);
     LIVE.lock().remove(&handle);
@@ -57,7 +57,7 @@ pub fn destroy(handle: usize) -> Result {
     CREATED.remove(handle).and_then(|_| close(handle))
 }
 
-/// A device's primary context, with `references` more to it.
+/// A device's primary context, after adding `references` to its count.
 pub fn primary(device: i32, references: usize) -> Result<usize> {
     let device = device::index(device)?;
     let mut primary = PRIMARY.lock();

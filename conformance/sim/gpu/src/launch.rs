@@ -100,7 +100,7 @@ impl Request {
             let most = if function.allows_large_clusters.load(Relaxed) { 16 } else { 8 };
             let divides = (0..3).all(|axis| grid[axis].is_multiple_of(cluster[axis]));
             require!(divides, INVALID, "clusters of {cluster:?} in a grid of {grid:?}");
-            // Only the driver knows this limit, so passing it is no violation.
+            // Only the driver knows this limit, so exceeding it is an error but not a broken rule.
             if cluster.map(u128::from).iter().product::<u128>() > most {
                 return Err(Error::Code(912));
             }

@@ -90,7 +90,7 @@ pub fn device_address(on_device: Out<Address>, on_host: Address, flags: u32) -> 
     }
 }
 
-/// A hint about memory that does not migrate is an error, and harmless.
+/// A hint about memory that cannot migrate gives an error, but breaks no rule.
 fn check_hint(address: Address, size: usize, location: i32) -> Result {
     if location != HOST {
         device::index(location)?;

@@ -16,7 +16,8 @@ pub fn initialize(flags: u32) -> Result {
     require!(flags == 0, Error::InvalidValue, "the flags are {flags}, not 0");
     crate::device::any()?;
     memory::set_device_page_size(settings::variable("URCHIN_SIM_PAGE").unwrap_or(2 << 20).max(1));
-    // The real drivers do, before the destructors of whatever was made ahead of this call.
+    // The real drivers shut down at exit, before the destructors of objects that were created
+    // earlier.
     if settings::flag("URCHIN_SIM_SHUT_DOWN_EARLY") {
         // SAFETY: the handler is a function of this library.
         REGISTERED.call_once(|| _ = unsafe { libc::atexit(shut_down) });

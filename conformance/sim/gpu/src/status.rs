@@ -70,5 +70,5 @@ pub const NAMES: &[(i32, &CStr, &CStr)] = &[
     (999, c"CUDA_ERROR_UNKNOWN", c"hipErrorUnknown"),
 ];
 
-/// What stands for a driver's explanation of any status.
+/// The description that the simulator gives for every status.
 pub const TEXT: &CStr = c"reported by the simulated driver";

@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 use urchin_sim_engine::Result;
 
 pub struct Vendor {
-    /// Fails while the driver takes no call.
+    /// Returns an error while the driver accepts no calls.
     pub state: fn() -> Result,
     /// The handle of the context that this thread's calls act in.
     pub current_context: fn() -> Result<usize>,

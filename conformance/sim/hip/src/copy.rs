@@ -49,7 +49,8 @@ struct Copy {
 }
 
 impl Copy {
-    /// Memory that the runtime knows works under either name.
+    /// For memory that the runtime knows, the copy works whether the caller calls it host or
+    /// device.
     fn new(dst: Rect, src: Rect, kind: i32) -> Result<Self> {
         require!((0..=DEFAULT).contains(&kind), INVALID_DIRECTION, "no copy kind is {kind}");
         let (to, from) = (kind_of(&dst)?, kind_of(&src)?);
@@ -81,7 +82,7 @@ impl Copy {
         Op::Copy { dst: self.dst, src: self.src }
     }
 
-    /// How many of its sides are on the host. Managed memory is, wherever its pages are.
+    /// How many of the two sides are host memory. Managed memory counts, wherever its pages are.
     fn host_sides(&self) -> usize {
         [self.to, self.from].into_iter().filter(|&kind| kind != Some(Kind::Device)).count()
     }

@@ -26,7 +26,7 @@ pub fn destroy(handle: usize) -> Result {
     stream::destroy(handle).and(finished)
 }
 
-/// It holds its caller. A later ROCm 7 no longer does.
+/// A prefetch blocks its caller, except in later releases of ROCm 7.
 pub fn prefetch(address: Address, size: usize, location: i32, handle: usize) -> Result {
     memory::prefetch(address, size, location, handle).and_then(|()| stream::synchronize(handle))
 }

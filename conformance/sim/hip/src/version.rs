@@ -1,4 +1,4 @@
-//! The version of ROCm that is played.
+//! The version of ROCm that is simulated.
 
 use std::sync::LazyLock;
 

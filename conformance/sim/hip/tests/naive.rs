@@ -1,5 +1,5 @@
-//! The simulation bites: a naive caller is refused, or gets wrong bytes, on the very versions of
-//! ROCm where it would on hardware.
+//! The simulator catches mistakes: a naive caller is refused, or gets wrong bytes, on the same
+//! versions of ROCm as on hardware.
 
 use urchin_testkit::{Finished, Program, Run, Simulator, Target, dependency, root};
 

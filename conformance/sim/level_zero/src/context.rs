@@ -11,7 +11,7 @@ use crate::{device, model, pinning, sharing};
 
 static CONTEXTS: Table<()> = Table::new("context");
 
-/// What is made from a context holds one of these, which must be gone before the context is.
+/// Each object created from a context holds a reference to it, and must be destroyed first.
 #[derive(Clone)]
 pub struct Context {
     pub handle: usize,

@@ -194,7 +194,7 @@ pub fn set_cache_config(kernel: usize, flags: u32) -> Result {
     get(kernel)?.touch().map(drop)
 }
 
-/// Like Intel's driver, it pays no heed to a size that the kernel requires.
+/// Like Intel's driver, this ignores a group size that the kernel requires.
 pub fn suggest_group_size(
     kernel: usize,
     x: u32,

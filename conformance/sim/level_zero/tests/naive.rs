@@ -1,4 +1,4 @@
-//! The simulation bites: a naive caller is refused, or gets wrong bytes.
+//! The simulator catches mistakes: a naive caller is refused, or gets wrong bytes.
 
 use std::os::unix::process::ExitStatusExt;
 

@@ -1,4 +1,5 @@
-//! Whoever is told of an error may free the command's memory, so the device has to be done with it.
+//! A caller who gets an error may free the command's memory, so the device must have finished with
+//! it.
 
 use std::ptr::{null, null_mut};
 

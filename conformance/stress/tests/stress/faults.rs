@@ -30,8 +30,8 @@ fn any_call_may_lose_the_device(target: Target) {
     fail_each_call(target, Fault::Lost);
 }
 
-/// Each run is a process of its own, from before discovery to the driver's verdict at exit.
-/// It is no fork, in which LeakSanitizer takes all that the harness's threads hold for leaks.
+/// Each run is a new process, from device discovery to the driver's checks at exit. A fork would
+/// not do: there LeakSanitizer reports all that the harness's threads hold as leaked.
 fn fail_each_call(target: Target, fault: Fault) {
     const FAILING_CALL: &str = "URCHIN_TEST_FAILING_CALL";
     target.in_child(|| {
@@ -73,7 +73,7 @@ fn judge(api: &'static Api, image: Option<&[u8]>, simulator: &Simulator, fault: 
     if fault != Fault::Lost {
         assert!(outcome.is_ok(), "{call} failed once, and these followed: {errors:#?}");
     } else if outcome.is_ok() {
-        // It was lost as the program ended, and nothing may claim to work on it.
+        // The device was lost as the program ended, so no further work on it may succeed.
         let work =
             device.context().and_then(|context| context.queue(&device, 0)?.marker(&[])?.wait());
         assert_eq!(work.map_err(|error| error.code), Err(UR_RESULT_ERROR_DEVICE_LOST), "{call}");

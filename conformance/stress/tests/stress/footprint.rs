@@ -8,8 +8,8 @@ use urchin_testkit::{Simulator, Target};
 use crate::rig::{Rig, fill, noise, resident_bytes, scale};
 use crate::{kernels, on_simulations, on_targets};
 
-/// Something of each kind to give commands to. Nothing here waits, so nothing gives Urchin an
-/// occasion to tidy up.
+/// One object of each kind to give commands to. Nothing here waits, so Urchin gets no chance to
+/// clean up during a wait.
 struct Workload {
     kernel: Option<Kernel>,
     graph: Graph,
@@ -79,7 +79,7 @@ fn assert_flat(target: Target, count: usize, kind_of: fn(usize) -> usize) {
         (resident_bytes(), simulator.as_ref().map_or(0, Simulator::live_objects))
     };
     let (before, after) = (footprint_after(count / 4), footprint_after(count - count / 4));
-    // A backlog and a driver's queue come and go, and both are bounded.
+    // The backlog and the driver's queue grow and shrink, but both are bounded.
     let is_flat = after.0 < before.0 + (6 << 20) && after.1 < before.1 + 6000;
     assert!(is_flat, "from {before:?} to {after:?} bytes and objects");
     fill(&workload.rig.queue, &workload.memory, &[1, 2], &[]).unwrap();

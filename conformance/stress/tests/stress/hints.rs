@@ -15,7 +15,8 @@ fn calls(rig: &Rig, target: Target, hint: &Command<'_>, word: &str) -> bool {
         simulator.fail_call(call, Fault::Unknown);
         // SAFETY: the range is an allocation whose free waits for the work.
         let _event = unsafe { queue.command(hint, &[]) };
-        // HIP's prefetch would hold its caller, so a worker makes it. No other hint needs one.
+        // HIP's prefetch blocks its caller, so a worker thread issues it. No other hint needs a
+        // worker.
         if target.backend() == "hip" && matches!(hint, Command::Prefetch { .. }) {
             let _ = queue.finish();
         }

@@ -47,7 +47,7 @@ fn arguments_and_sizes_arrive(target: Target) {
         let Bench { kernel, rig, simulator } = &Bench::new(target, c"mixed");
         let (memory, buffer) = (rig.allocate(Kind::Device, 64), rig.context.buffer(64).unwrap());
         let (mut odd, last) = ([1, 2, 3], (-2i64).to_le_bytes());
-        // The launch is held up, so its arguments must be its own by the time that it goes.
+        // The launch is blocked, so Urchin must have copied its arguments before it runs.
         let gate = rig.queue.gate().unwrap();
         for (global, group) in [(&[40, 6, 10][..], &[8, 3, 5][..]), (&[1000, 77], &[])] {
             let arguments = &[

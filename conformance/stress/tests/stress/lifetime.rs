@@ -1,4 +1,4 @@
-//! The library comes and goes, and the process ends at a bad moment.
+//! Loading and unloading the library, and ending the process at a bad moment.
 
 use std::ffi::c_void;
 use std::ptr::{null, null_mut};

@@ -171,7 +171,7 @@ impl Fixture {
         succeeded
     }
 
-    /// Never the allocation's start, which a call could free.
+    /// A parameter's block. It is never at the allocation's start, which a call could free.
     fn block(&self, index: usize) -> *mut usize {
         self.blocks.at((index + 1) * BLOCK).cast()
     }

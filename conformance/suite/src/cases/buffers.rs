@@ -168,7 +168,7 @@ fn info(rig: &Rig) -> Outcome {
         let buffer = trusting!(rig.context.buffer_with(access, 1001, null_mut()))?;
         same("the size", buffer.info(UR_MEM_INFO_SIZE)?, 1001usize)?;
         same("the context", buffer.info(UR_MEM_INFO_CONTEXT)?, rig.context.raw())?;
-        // The flags bind kernels alone.
+        // The access flags restrict only kernels, not copies.
         rig.queue.write_buffer(&buffer, 0, &noise(0, 1001))?;
         rig.buffer_holds("the buffer", &buffer, &noise(0, 1001))?;
     }

@@ -1,5 +1,5 @@
-//! Copies between every two kinds of memory, on both sides of each size at which Urchin changes
-//! its way.
+//! Copies between every two kinds of memory, on both sides of each size at which Urchin changes its
+//! route.
 
 use super::{KIB, MIB, linear};
 use crate::Demand::{Spec, Urchin};
@@ -83,7 +83,7 @@ fn sizes(script: &mut Builder, dst: Place, src: Place) {
     script.copy((dst, 3), (src, 0), linear(256 * KIB + 1));
 }
 
-/// Up to 1 MiB a copy of pageable memory stops in one pinned buffer, and past that in several.
+/// A copy of pageable memory is staged in one pinned buffer up to 1 MiB, and in several above that.
 fn large(script: &mut Builder, dst: Place, src: Place) {
     script.copy((dst, 0), (src, 1), linear(MIB - 1));
     script.copy((dst, 1), (src, 0), linear(MIB));

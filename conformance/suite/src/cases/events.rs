@@ -139,7 +139,7 @@ fn profiling(rig: &Rig) -> Outcome {
     Ok(())
 }
 
-/// Urchin does much of each of these in its call.
+/// Urchin does much of the work of these commands during the call itself.
 fn profiling_alone(rig: &Rig) -> Outcome {
     let queue = rig.new_queue(UR_QUEUE_FLAG_PROFILING_ENABLE)?;
     let (memory, plain) =

@@ -1,5 +1,5 @@
 //! Fills of every pattern, at every alignment, on both sides of each size at which Urchin changes
-//! its way.
+//! its route.
 
 use urchin_client::{Kind, Transfer};
 
@@ -140,8 +140,8 @@ fn in_columns() -> Vec<Script> {
     fills.map(script).into()
 }
 
-/// One upload up to 8 KiB, the driver's fill up to 16, one band up to 64, the caller up to 256
-/// or up to 64 repeats.
+/// Sizes around each change of route: one upload up to 8 KiB, the driver's fill up to 16 KiB, one
+/// band up to 64 KiB, and the calling thread up to 256 KiB or 64 repeats.
 fn crossovers(script: &mut Builder, at: Place) {
     for limit in [2 * KIB, 8 * KIB, 16 * KIB, 64 * KIB, 256 * KIB] {
         for pattern in [1, 4, 8, 3, 128, 129] {

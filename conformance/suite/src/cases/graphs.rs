@@ -198,7 +198,8 @@ fn events(rig: &Rig) -> Outcome {
     graph.finalize()?;
     queue.replay(&graph, &[])?;
     std::thread::scope(|scope| {
-        // A wait, and some round trips, give a wrong adapter the cause and the time to run it.
+        // A waiting thread and a few round trips give a faulty adapter a reason and time to run the
+        // command early.
         let waiter = scope.spawn(|| signal.wait());
         let trips = (0..20).try_for_each(|_| rig.queue.host_task(&[], || ())?.wait());
         let before = rig.holds("the memory while the event is pending", &memory, &[0; 64]);

@@ -22,7 +22,7 @@ pub fn add(catalog: &mut Catalog) {
     catalog.scripts("huge/past-the-cache", Urchin, rule, past_the_cache);
 }
 
-/// A CPU writes these with other stores, and takes a long pattern's repeats out of order.
+/// At these sizes a CPU uses streaming stores, and writes a long pattern's repeats out of order.
 fn past_the_cache() -> Vec<Script> {
     let sweeps: [fn(&mut Builder, Place); 3] = [
         |script, at| script.fill(at, 5, 700_001, [700_001 * 48, 1, 1]),

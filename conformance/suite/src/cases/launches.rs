@@ -150,7 +150,7 @@ fn local_memory(rig: &Rig, run: Run) -> Outcome {
     const GROUP: usize = 32;
     let kernel = rig.kernel(c"conform_reverse")?;
     let all = rig.device.info::<u64>(UR_DEVICE_INFO_LOCAL_MEM_SIZE)? as usize;
-    // A CPU's runtime keeps a little for itself.
+    // A CPU runtime keeps a little local memory for itself.
     let most = if rig.is_gpu()? { all } else { all - 1024 };
     for far in [4 * GROUP, most - 4 * GROUP] {
         let (data, stride) = (rig.counting()?, ((far / 4 - 1) / (GROUP - 1)) as u32);
@@ -236,7 +236,8 @@ fn cluster(rig: &Rig) -> Outcome {
 
 fn fault(rig: &Rig) -> Outcome {
     let kernel = rig.kernel(c"urchin_sim_fault")?;
-    // OpenCL on a CPU and ROCm before 7 end the process. A real Intel GPU may ignore the write.
+    // On a fault, OpenCL on a CPU and ROCm before 7 end the process. A real Intel GPU may ignore
+    // the write.
     let version = rig.device.text(UR_DEVICE_INFO_DRIVER_VERSION)?;
     if rig.backend != UR_BACKEND_CUDA
         && !(rig.backend == UR_BACKEND_HIP && version.starts_with("HIP 7"))

@@ -66,7 +66,7 @@ pub fn add(catalog: &mut Catalog) {
 }
 
 fn device_queries(rig: &Rig) -> Outcome {
-    // Later ones are not in every release, or not under one number.
+    // Later queries are missing from some releases, or have different numbers in them.
     for query in (0..=UR_DEVICE_INFO_USE_NATIVE_ASSERT.0).map(ur_device_info_t) {
         let Some(shape) = query.shape() else { continue };
         let bytes = match rig.device.list::<u8>(query) {

@@ -1,4 +1,5 @@
-//! Order, proven on queues that a host task holds up: memory is looked at before and after.
+//! Checks ordering on queues that a host task blocks, by reading memory before and after the task
+//! ends.
 
 use std::sync::mpsc;
 
@@ -142,7 +143,8 @@ pub fn is_pending(event: &Event) -> Outcome {
 fn several_events(rig: &Rig) -> Outcome {
     for last in 0..3 {
         let (flag, queue) = (Flag::new(rig)?, rig.new_queue(0)?);
-        // The other events are over, so that an adapter needs no more than one host task at once.
+        // The other events are already complete, so the adapter needs to run only one host task at
+        // a time.
         let done = rig.queue.marker(&[])?;
         done.wait()?;
         let (gate, _held) = held_queue(rig)?;
@@ -209,7 +211,7 @@ fn blocking(rig: &Rig) -> Outcome {
         trusting!(queue.submit(&Transfer::Fill { dst: memory.start(), pattern: &[3], size: 64 }))?;
         let read = std::thread::scope(|scope| {
             let reader = scope.spawn(|| queue.read(&memory, 0, 64));
-            // A round trip gives a wrong adapter the time to return early.
+            // A round trip gives a faulty adapter time to return early.
             rig.check_health().and(open(&gate)).map(|()| reader.join())
         })?;
         same("what the copy gave", read.ok().transpose()?, Some(vec![3; 64]))?;

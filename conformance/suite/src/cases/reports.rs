@@ -82,7 +82,7 @@ pub fn add(catalog: &mut Catalog) {
 fn fills(storage: Storage, list: &[Fill]) -> Script {
     Builder::script(|script| {
         for &(shift, pattern, size) in list {
-            // The base of an allocation, where the report has that.
+            // Uses the base of an allocation where the bug report does.
             let memory = script.allocation(storage, shift + size + KIB);
             script.push(memory.plus(shift), Source::Ramp(pattern, 1), linear(size));
         }

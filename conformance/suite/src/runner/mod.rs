@@ -1,4 +1,4 @@
-//! Has a child process run each case, and outlives whatever happens to it.
+//! Runs each case in a child process, so that a crash or a hang does not end the run.
 
 mod second_process;
 mod serve;
@@ -25,7 +25,7 @@ const SHRINKING_TIME: Duration = Duration::from_secs(20);
 pub struct Settings {
     pub choice: Choice,
     pub seeds: Seeds,
-    /// A worker that gives no answer for this long hangs.
+    /// A worker that does not answer for this long counts as hung.
     pub timeout: Duration,
     /// Whether what the adapter prints goes to the standard error, not into the report of a crash.
     pub shows_output: bool,
@@ -58,7 +58,8 @@ impl Runner {
     pub fn run(&mut self, case: &Case) -> Entry {
         let start = Instant::now();
         let (outcome, script) = match &case.body {
-            // In a worker of its own, so that the others' verdict at the exit is not lost.
+            // A destructive case gets its own worker, so that the main worker's exit status stays
+            // meaningful.
             Body::Code(_) if case.is_destructive => (
                 self.spawn().and_then(|worker| worker.ask(&Request::Case(case.name.clone())).0),
                 None,
@@ -66,7 +67,7 @@ impl Runner {
             Body::Code(_) => (self.ask(&Request::Case(case.name.clone())), None),
             Body::Scripts(scripts) => self.run_scripts(scripts()),
         };
-        // A failure may have left harm that the worker's own check does not see.
+        // A failure may have left damage that the worker's health check does not see.
         let ran_apart = case.is_destructive && matches!(case.body, Body::Code(_));
         if !ran_apart && matches!(outcome, Err(Stop::Failed { .. })) {
             self.worker = None;
@@ -82,7 +83,7 @@ impl Runner {
         Some(Entry::new("exit", Demand::Spec, rule, outcome, None, start.elapsed()))
     }
 
-    /// An unsupported script does not keep the others from failing.
+    /// An unsupported script does not stop the remaining scripts, which may still fail.
     fn run_scripts(&mut self, scripts: Vec<Script>) -> (Outcome, Option<Script>) {
         let mut outcome = Ok(());
         for script in scripts {

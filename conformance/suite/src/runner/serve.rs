@@ -25,7 +25,8 @@ pub fn serve() -> anyhow::Result<()> {
     channel
         .send(&opened.as_ref().map(|(subject, _)| subject).map_err(|error| format!("{error:#}")))?;
     let (rig, cases) = (opened?.1, all_cases(*seeds));
-    // An adapter that cannot do this much at the start is not blamed for it after each case.
+    // If the adapter fails the health check at the start, the check is not repeated after each
+    // case.
     let checks_health = rig.check_health().is_ok();
     while let Some(request) = channel.receive()? {
         let (outcome, may_harm) = carry_out(&rig, &cases, &request);

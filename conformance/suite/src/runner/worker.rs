@@ -75,7 +75,7 @@ impl Worker {
         const WAIT: &str = "URCHIN_WAIT_FOR_KERNELS";
         command.env(WAIT, std::env::var_os(WAIT).unwrap_or_else(|| "1".into()));
         let child = command.stdin(OwnedFd::from(theirs)).spawn()?;
-        // It holds the child's end open, which would hide the child's death.
+        // The command keeps the child's end of the socket open, which would hide the child's exit.
         drop(command);
         let mut worker = Self { child, channel: Channel::new(ours), output, timeout };
         match worker.exchange::<Result<Subject, String>>(settings) {

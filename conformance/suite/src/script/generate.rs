@@ -4,7 +4,7 @@ use fastrand::Rng;
 
 use super::{Doer, Link, Memory, Op, Order, Place, Recording, Script, Source, Step, Storage};
 
-/// What a generated script may use. Without `beyond_spec`, the spec demands all that it does.
+/// What a generated script may use. Without `beyond_spec`, it uses only what the spec requires.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Features {
     pub rectangles: bool,
@@ -22,7 +22,8 @@ pub(crate) fn generate(seed: u64, features: Features) -> Script {
     if features.buffers {
         storages.extend(Storage::BUFFERS);
     }
-    // Few and small memories make commands meet. Some are large enough to be done by a worker.
+    // A few small allocations make commands overlap often. Some are large enough to go to a worker
+    // thread.
     let most = if random.usize(..8) == 0 { 2 << 20 } else { 24 << 10 };
     let memory = |random: &mut Rng| Memory(pick(random, &storages), random.usize(most / 8..most));
     let memories = (0..random.usize(2..=5)).map(|_| memory(&mut random)).collect();

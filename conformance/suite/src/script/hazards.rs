@@ -35,7 +35,7 @@ impl<'a> Hazards<'a> {
                     if meets && (writes || past.writes) {
                         earlier.push(past.command);
                     }
-                    // That command already follows all before it.
+                    // That command already waits for all the ones before it.
                     if past.writes && past.bytes.start <= bytes.start && bytes.end <= past.bytes.end
                     {
                         break;

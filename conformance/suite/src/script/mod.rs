@@ -1,7 +1,8 @@
 //! Fills and copies as data, so that they can be generated, predicted, shrunk and repeated.
 //!
-//! A script means what its commands do one after another. It states no dependencies: whoever runs
-//! it derives them from the bytes that commands touch, so any part of a script is a script.
+//! A script's result is that of running its commands one after another. It states no dependencies:
+//! the runner derives them from the bytes that the commands touch. So any subset of a script is
+//! also a valid script.
 
 mod builder;
 mod describe;

@@ -127,7 +127,8 @@ impl Run<'_> {
         })
     }
 
-    /// Lends the command a pattern in a block of its exact size, and spoils that right after.
+    /// Passes the pattern in a block of exactly its size, and overwrites the block right after the
+    /// call.
     fn with_command<T>(&self, op: &Op, call: impl FnOnce(&Command<'_>) -> T) -> T {
         let mut pattern = op.from.pattern().into_boxed_slice();
         let result = call(&command(op, &pattern, &self.memories));

@@ -1,4 +1,4 @@
-//! Whether a script means anything: it may come from a user, or from the shrinker.
+//! Checks that a script is valid. It may come from a user, or from the shrinker.
 
 use std::str::FromStr;
 

@@ -1,4 +1,4 @@
-//! The suite finds the faults of an adapter that has them, and outlives each.
+//! The suite finds each fault of a deliberately faulty adapter, and keeps running after it.
 
 use std::process::Command;
 

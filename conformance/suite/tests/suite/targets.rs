@@ -35,7 +35,8 @@ fn passes(target: Target) {
 fn passes_with(target: Target, variables: &[(&str, &str)], more_gaps: &[&'static str]) {
     let mut command = conform(target);
     command.envs(variables.iter().copied());
-    // The host backend is the second one for all others.
+    // The host backend is the second backend for every other target, so it needs a second of its
+    // own.
     if target == Target::Host {
         Target::SimCuda.add_driver(&mut command);
     }

@@ -82,7 +82,7 @@ pub fn add(list: &mut Refusals) {
             },
         );
         list.add(&format!("{whose}/kernel"), Urchin, UR_RESULT_ERROR_INVALID_KERNEL, move |s| {
-            // Either side may be the one that runs kernels.
+            // Either of the two may be the backend that runs kernels.
             let stranger = meet(s)?;
             let (kernel, queue) = match s.rig.kernel(c"conform_add") {
                 Ok(kernel) => (kernel, &stranger.queue),

@@ -16,7 +16,7 @@ const BAD_LIST: ur_result_t = UR_RESULT_ERROR_INVALID_COMMAND_BUFFER_SYNC_POINT_
 const BAD_VALUE: ur_result_t = UR_RESULT_ERROR_INVALID_VALUE;
 
 impl Scene<'_> {
-    /// A good command, which would show if it ran.
+    /// A valid command that changes memory, so the case can tell if it ran.
     pub fn harm(&self) -> Command<'static> {
         Command::Usm(Transfer::Fill { dst: self.dst.start(), pattern: &[1], size: 8 })
     }

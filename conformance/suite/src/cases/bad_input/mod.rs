@@ -40,7 +40,7 @@ struct Scene<'a> {
     other_buffer: Buffer,
 }
 
-/// The outer result is the setting up, and the inner one the bad call.
+/// The outer result is that of the set-up, and the inner one that of the bad call.
 type Attempt = Rc<dyn Fn(&Scene<'_>) -> Outcome<Result>>;
 
 #[derive(Default)]

@@ -1,5 +1,5 @@
-//! Fuzzes the argument checks: transfers with numbers from the edges, against the spec's rules in
-//! arithmetic that cannot wrap.
+//! Fuzzes the argument checks with boundary values, and compares each result with the spec's rules,
+//! computed without overflow.
 
 use fastrand::Rng;
 use urchin_client::abi::*;
@@ -91,7 +91,7 @@ impl Request {
                 if axis == 0 || (axes == 3 && random.bool()) { number(random) } else { 0 }
             });
             if !matches!(call, BufferFill | BufferCopy | BoxCopy) {
-                // A pointer outside its allocation could be good plain memory.
+                // A pointer outside its allocation might happen to be valid pageable memory.
                 origin[0] %= SIZE;
             }
             End { origin, pitches: [row, slice] }

@@ -1,5 +1,5 @@
-//! Who releases a native handle. OpenCL shows its counts. With the other drivers a second release
-//! fails, and a leak shows in a simulated driver's verdict at the exit.
+//! Checks who releases a native handle. OpenCL exposes its reference counts. With other drivers, a
+//! double release fails, and a simulated driver reports a leak at exit.
 
 use std::ptr::null_mut;
 
