@@ -5,7 +5,7 @@ use std::{env, fmt};
 
 use anyhow::bail;
 use clap::ValueEnum;
-use clap::builder::{PossibleValue, StringValueParser, TypedValueParser, ValueParserFactory};
+use clap::builder::{PossibleValue, StringValueParser, TypedValueParser};
 use serde::Serialize;
 use urchin_client::{Device, Source};
 use urchin_hal::settings;
@@ -69,14 +69,6 @@ impl TypedValueParser for Parser {
 
     fn possible_values(&self) -> Option<Box<dyn Iterator<Item = PossibleValue> + '_>> {
         Some(Box::new(Backend::value_variants().iter().filter_map(Backend::to_possible_value)))
-    }
-}
-
-impl ValueParserFactory for Backend {
-    type Parser = Parser;
-
-    fn value_parser() -> Parser {
-        Parser
     }
 }
 

@@ -28,7 +28,7 @@ pub struct Arguments {
     /// Keep the rows whose names hold one of these texts
     filters: Vec<String>,
     /// The backend to measure [default: the best one present]
-    #[arg(long, short)]
+    #[arg(long, short, value_parser = crate::backend::Parser)]
     backend: Option<Backend>,
     /// Also measure this adapter, built for this oneAPI release; may be repeated
     #[arg(long, value_name = "[NAME=]PATH@RELEASE")]

@@ -91,7 +91,7 @@ struct Target {
     #[arg(long, requires = "adapter", value_parser = release)]
     release: Option<&'static Release>,
     /// Test a device of this backend
-    #[arg(long, short)]
+    #[arg(long, short, value_parser = crate::backend::Parser)]
     backend: Option<Backend>,
     /// Which device, counted from 0
     #[arg(long, short, value_name = "INDEX", default_value_t = 0)]

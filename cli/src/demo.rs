@@ -22,7 +22,7 @@ const RUNS: usize = 9;
 #[command(after_help = "Examples:\n  urchin demo\n  urchin demo --backend host --side 2048")]
 pub struct Arguments {
     /// [default: URCHIN_BACKEND, else the best one present]
-    #[arg(long, short)]
+    #[arg(long, short, value_parser = crate::backend::Parser)]
     backend: Option<Backend>,
     /// The image's width and height, in pixels
     #[arg(long, default_value_t = 8192, value_parser = clap::value_parser!(u16).range(4..=32768))]

@@ -32,7 +32,7 @@ Examples:
 Nothing is allocated or run, and the addresses are made up.")]
 pub struct Arguments {
     /// [default: that of URCHIN_BACKEND, or the best one present]
-    #[arg(long, short, global = true)]
+    #[arg(long, short, global = true, value_parser = crate::backend::Parser)]
     backend: Option<Backend>,
     /// What lies ahead of the transfer on its stream
     #[arg(long, global = true, ignore_case = true, default_value = "busy")]

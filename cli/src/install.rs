@@ -28,7 +28,7 @@ pub struct Install {
     #[command(flatten)]
     runtime: runtime::Choice,
     /// [default: those of cuda, hip and level_zero that the runtime lacks]
-    #[arg(long, short, value_delimiter = ',')]
+    #[arg(long, short, value_delimiter = ',', value_parser = crate::backend::Parser)]
     backend: Vec<Backend>,
 }
 
@@ -41,7 +41,7 @@ pub struct Uninstall {
     #[command(flatten)]
     runtime: runtime::Choice,
     /// [default: all]
-    #[arg(long, short, value_delimiter = ',')]
+    #[arg(long, short, value_delimiter = ',', value_parser = crate::backend::Parser)]
     backend: Vec<Backend>,
 }
 

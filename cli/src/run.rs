@@ -21,7 +21,7 @@ Examples:
 The exit status is the program's; 127 if it is not found, 126 if it cannot be run.")]
 pub struct Arguments {
     /// [default: URCHIN_BACKEND, else the best one present]
-    #[arg(long, short)]
+    #[arg(long, short, value_parser = crate::backend::Parser)]
     backend: Option<Backend>,
     /// The program and its arguments
     #[arg(required = true, trailing_var_arg = true, value_hint = clap::ValueHint::CommandWithArguments)]

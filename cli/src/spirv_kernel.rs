@@ -19,8 +19,9 @@ pub struct Unavailable(pub String);
 
 impl Adder {
     pub fn build(context: &Context, device: &Device) -> anyhow::Result<Result<Self, Unavailable>> {
-        let is_asked_for =
-            !matches!(SPIRV_PLATFORM.read(), SpirvPlatform::Auto | SpirvPlatform::Off);
+        let is_asked_for = SPIRV_PLATFORM
+            .try_read()
+            .is_ok_and(|it| !matches!(it, SpirvPlatform::Auto | SpirvPlatform::Off));
         if backend_name(device.backend()?) == "hip" && !is_asked_for {
             let advice = "set URCHIN_SPIRV_PLATFORM=on to try it; it has never run on AMD's cards";
             return Ok(Err(Unavailable(advice.into())));

@@ -29,19 +29,21 @@ pub struct Arguments {
     /// Only this kernel; may be repeated [default: all]
     #[arg(long, short, value_name = "NAME")]
     kernel: Vec<String>,
-    #[arg(long, short, default_value = "cuda")]
-    backend: Backend,
+    /// cuda, hip (with waves of 64) or host
+    #[arg(long, short, default_value = "cuda", value_parser = target)]
+    backend: Target,
     /// Print the kernels' names and translate nothing
     #[arg(long)]
     list: bool,
 }
 
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum Backend {
-    Cuda,
-    /// With waves of 64
-    Hip,
-    Host,
+fn target(backend: &str) -> Result<Target, String> {
+    match urchin_hal::settings::backend(backend)? {
+        "cuda" => Ok(Target::Cuda),
+        "hip" => Ok(Target::Hip),
+        "host" => Ok(Target::Host),
+        name => Err(format!("Urchin translates nothing for {name}, whose drivers load SPIR-V")),
+    }
 }
 
 #[derive(Serialize)]
@@ -60,11 +62,8 @@ pub fn run(arguments: &Arguments, format: Format) -> anyhow::Result<ExitCode> {
         read(file).with_context(|| format!("cannot read {} as SPIR-V", file.display()))
     });
     let program = Program::link(&modules.collect::<anyhow::Result<Vec<_>>>()?)?;
-    let options = match arguments.backend {
-        Backend::Cuda => Options::new(Target::Cuda, 32),
-        Backend::Hip => Options::new(Target::Hip, 64),
-        Backend::Host => Options::new(Target::Host, 32),
-    };
+    let wave_size = if arguments.backend == Target::Hip { 64 } else { 32 };
+    let options = Options::new(arguments.backend, wave_size);
     let mut names = arguments.kernel.clone();
     if names.is_empty() {
         names.extend(program.kernel_names().map(str::to_owned));

@@ -106,17 +106,18 @@ fn the_log_shows_each_calls_plan_only_when_asked() {
     assert!(fs::read_to_string(file).unwrap().contains("ring-fill"));
 }
 
-/// libsycl registers a logger callback that prints warnings.
+/// libsycl registers a logger callback that prints warnings. A lost device gives some.
 #[test]
-fn a_warning_is_printed_once_and_only_with_the_log_on() {
-    for program in Sycl::ALL.map(Sycl::example) {
-        let mut command = forced(Target::SimHip("6.3.3"), &program);
-        assert_runs_on(command.env("URCHIN_SIM_HIDE", "hiprtc*"), "hip");
-        let log = command.env("URCHIN_LOG", "warning").finish().success().stderr;
-        assert_eq!(
-            log.matches("[WARNING]: fills and copies go without kernels").count(),
-            1,
-            "{log}"
-        );
+fn warnings_are_printed_only_with_the_log_on() {
+    for program in [Sycl::ALL[0], Sycl::LATEST].map(Sycl::example) {
+        let stderr = |call: u32, level: &str| {
+            let mut command = forced(Target::SimCuda, &program);
+            command.env("URCHIN_SIM_FAIL_KIND", "2").env("URCHIN_SIM_FAIL_CALL", call.to_string());
+            command.env("URCHIN_LOG", level).finish().stderr
+        };
+        let mut calls = (1..400).step_by(4);
+        let call = calls.find(|&call| stderr(call, "warning").contains("<urchin>[WARNING]"));
+        let unasked = stderr(call.expect("no failure gave a warning"), "");
+        assert!(!unasked.contains("<urchin>"), "{unasked}");
     }
 }

@@ -91,7 +91,11 @@ impl Report {
             Some(gpu) => {
                 let Obstacle { status, cause, fix } = offer.obstacle(gpu);
                 let status = if working.is_some() { status } else { Status::Problem };
-                self.add(status, format!("{outcome}. It cannot use {}: {cause}", gpu.name), &fix);
+                let finding = match chosen.is_some_and(|device| device.name == gpu.name) {
+                    true => format!("{outcome}: {cause}"),
+                    false => format!("{outcome}. It cannot use {}: {cause}", gpu.name),
+                };
+                self.add(status, finding, &fix);
             }
             None if working.is_some() => self.ok(outcome),
             None => self.problem(outcome, &offer.fix_without_a_gpu()),
@@ -167,7 +171,7 @@ impl Offer<'_> {
         } else if !self.holds_spirv() {
             let fix = "build it with plain `icpx -fsycl`, or add spir64 to `-fsycl-targets`";
             problem("it holds neither SPIR-V nor that GPU's own code", fix)
-        } else if SPIRV_PLATFORM.read() == SpirvPlatform::Off {
+        } else if SPIRV_PLATFORM.try_read() == Ok(SpirvPlatform::Off) {
             asked_for(SPIRV_PLATFORM.name)
         } else if self.program.has_only_copy_kernels() {
             let cause = "the kernels that SYCL's headers add for copies make SYCL prefer a CPU";
