@@ -4232,7 +4232,7 @@ ur_result_t urUSMPoolCreateExp(ur_context_handle_t hContext,
 ur_result_t urUSMPoolRetain(ur_usm_pool_handle_t pPool);
 
 /**
- * Gives up a reference to a pool. Its allocations stay valid.
+ * Gives up a reference to a pool, and with the last one what it keeps. Its allocations stay valid.
  */
 ur_result_t urUSMPoolRelease(ur_usm_pool_handle_t pPool);
 

@@ -167,13 +167,19 @@ pub unsafe extern "C" fn urUSMPoolRetain(pPool: ur_usm_pool_handle_t) -> ur_resu
     })
 }
 
-/// Gives up a reference to a pool. Its allocations stay valid.
+/// Gives up a reference to a pool, and with the last one what it keeps. Its allocations stay valid.
 #[unsafe(no_mangle)]
 #[inline(never)]
 pub unsafe extern "C" fn urUSMPoolRelease(pPool: ur_usm_pool_handle_t) -> ur_result_t {
     entry!(urUSMPoolRelease, {
         // SAFETY: `pPool` is null or live.
-        unsafe { UsmPool::from_raw(pPool) }?.release()
+        let pool = unsafe { UsmPool::from_raw(pPool) }?;
+        let own = pool.share();
+        pool.release()?;
+        if own.reference_count() == 0 && !own.options.is_default {
+            own.set_threshold(0);
+        }
+        Ok(())
     })
 }
 

@@ -262,6 +262,7 @@ impl Scheduler {
         let State { backlog, lanes, .. } = &mut **state;
         let (entry, own) = (&backlog.entries[&ticket], &mut lanes[index]);
         let (traits, tracking) = (entry.traits.clone(), entry.tracking);
+        let is_relied_on = entry.command.is_some() || waits.has_implied();
         let (lane, is_exposed) = (Arc::clone(&own.lane), own.is_exposed);
         let awaited = own.lacking(&waits.all);
         let start = lane.begin(awaited.iter().map(|wait| wait.marker()), tracking);
@@ -270,11 +271,19 @@ impl Scheduler {
         own.claimant = (!shares_lane).then(|| Arc::clone(&entry.completion));
 
         let begun = MutexGuard::unlocked(state, || {
-            let start = start?;
-            // Later commands pass over a failed barrier, so what it follows has to have ended.
-            let fail = |error| if waits.has_implied() { lane.stream.settled(error) } else { error };
-            waits.refuse_failed().map_err(fail)?;
-            Ok((start, issue(lane.target(is_exposed))?))
+            let begun = start.and_then(|start| {
+                waits.refuse_failed()?;
+                Ok((start, issue(lane.target(is_exposed))?))
+            });
+            // Later commands, and the next owner of a freed block, take a command that has failed
+            // to have ended. So what it follows has to have ended too.
+            begun.map_err(|error| {
+                if is_relied_on {
+                    awaited.iter().for_each(|wait| drop(wait.wait()));
+                    return lane.stream.settled(error);
+                }
+                error
+            })
         });
         if shares_lane {
             self.progressed.wait_while(state, |state| state.lanes[index].claimant.is_some());

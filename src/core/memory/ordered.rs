@@ -36,11 +36,7 @@ impl Holdings {
     /// Gives the cache the blocks whose work has ended. `most` overrides the pools' thresholds.
     pub fn collect_pools(&self, most: Option<usize>) {
         let pools = self.pools.lock().clone();
-        pools.iter().for_each(|pool| {
-            // One that the application has let go of has no use for any.
-            let is_abandoned = pool.reference_count() == 0 && !pool.options.is_default;
-            pool.collect(most.or(is_abandoned.then_some(0)));
-        });
+        pools.iter().for_each(|pool| pool.collect(most));
         drop(pools);
         self.pools.lock().retain(|pool| Arc::strong_count(pool) > 1 || pool.usage().reserved > 0);
     }

@@ -11,6 +11,7 @@ mod kernels;
 mod launches;
 mod lifetime;
 mod load;
+mod pools;
 mod processes;
 mod rig;
 mod slots;
