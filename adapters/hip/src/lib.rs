@@ -7,6 +7,7 @@ pub mod compiler;
 mod driver;
 mod library;
 mod names;
+mod physical;
 pub mod sys;
 
 use urchin_hal::backend::Discovery;

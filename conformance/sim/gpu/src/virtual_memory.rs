@@ -36,7 +36,7 @@ impl Location {
 }
 
 impl Properties {
-    fn device(&self) -> Result<usize> {
+    pub fn device(&self) -> Result<usize> {
         let is_plain = (self.kind, self.handle_types, self.rest) == (1, 0, [0; 2]);
         require!(is_plain, INVALID, "only pinned memory with no flags is simulated");
         self.location.device()

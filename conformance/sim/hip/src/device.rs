@@ -24,6 +24,10 @@ pub fn state() -> Result {
     device::any()
 }
 
+pub fn current() -> i32 {
+    CURRENT.get()
+}
+
 pub fn current_context() -> Result<usize> {
     context::primary(CURRENT.get(), 0)
 }

@@ -77,7 +77,7 @@ entry_points! {
     Call hipMemGetAllocationGranularity = gpu::virtual_memory::granularity::<GRANULE>, if since(6, 2);
     Call hipMemAddressReserve = gpu::virtual_memory::reserve::<GRANULE>, if since(6, 2);
     Release hipMemAddressFree = urchin_sim_engine::pages::free, if since(6, 2);
-    Call hipMemCreate = gpu::virtual_memory::create::<GRANULE>, if since(6, 2);
+    Call hipMemCreate = virtual_memory::create, if since(6, 2);
     Release hipMemRelease = gpu::virtual_memory::release, if since(6, 2);
     Call hipMemMap = gpu::virtual_memory::map::<GRANULE>, if since(6, 2);
     Release hipMemUnmap = urchin_sim_engine::pages::unmap, if since(6, 2);

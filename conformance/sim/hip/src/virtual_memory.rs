@@ -2,12 +2,25 @@
 //! of its own to the runtime.
 
 use urchin_sim_engine::{Error, Rect, Result, memory, pages, require};
-use urchin_sim_gpu::virtual_memory::{self, Right};
-use urchin_sim_gpu::{Address, In};
+use urchin_sim_gpu::virtual_memory::{self, Properties, Right};
+use urchin_sim_gpu::{Address, In, Out};
 
+use crate::device;
 use crate::version::since;
 
 pub const GRANULE: usize = 4096;
+
+/// Revisions of ROCm 7 take the memory from the current device, whichever the properties name.
+/// Nothing tells the caller, so it is fatal here.
+pub fn create(handle: Out<usize>, size: usize, properties: In<Properties>, flags: u64) -> Result {
+    let (named, current) = (properties.get()?.device()?, device::current() as usize);
+    require!(
+        named == current || !since(7, 0),
+        Error::InvalidValue,
+        "memory for device {named} would come from device {current}"
+    );
+    virtual_memory::create::<GRANULE>(handle, size, properties, flags)
+}
 
 /// Only a linear copy is checked against the reservation. All else is checked against the buffer.
 pub fn expect_one_mapping(rect: &Rect) -> Result {

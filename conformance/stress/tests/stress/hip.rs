@@ -9,7 +9,7 @@ use urchin_client::{Command, End, Event, GraphOptions, Kind, Queue, Side, Transf
 use urchin_testkit::{Simulator, Target};
 
 use crate::drivers::{HIP, with_settings};
-use crate::rig::{Rig, copy, fill, noise};
+use crate::rig::{self, Rig, copy, fill, noise};
 
 /// An event behind a host function of HIP's, which meets `barrier` as it starts and as it ends.
 fn held_up_event(rig: &Rig, barrier: &'static Barrier) -> Event {
@@ -146,5 +146,16 @@ fn a_compressed_bundle_is_kept_from_a_runtime_that_cannot_read_it() {
         let refused = refused.unwrap_err();
         assert_eq!(refused.code, UR_RESULT_ERROR_PROGRAM_BUILD_FAILURE);
         assert!(refused.to_string().contains("needs ROCm 6.2"), "{refused}");
+    });
+}
+
+#[test]
+fn physical_memory_comes_from_the_device_that_it_is_asked_of() {
+    with_settings(Target::SimHip("7.0.0"), "DEVICES=2", || {
+        let devices = rig::api().devices().unwrap();
+        let context = devices[0].context_with(&devices[1..]).unwrap();
+        for device in &devices {
+            context.reserve(device, 1).and_then(|range| range.physical(1)).unwrap();
+        }
     });
 }
