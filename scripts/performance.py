@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Redraw the tables of docs/performance.md and docs/plots from the runs in docs/results."""
+"""Redraw the tables of the pages on speed, and docs/plots, from the runs in docs/results."""
 
 from __future__ import annotations
 
@@ -32,10 +32,11 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("urchin", nargs="?", default="urchin", help="the command to use")
     urchin: str = parser.parse_args().urchin
-    page = DOCS / "performance.md"
-    page.write_text(TABLES.sub(lambda block: tables(urchin, block), page.read_text()))
+    for page in DOCS / "performance.md", DOCS / "reference/benchmark.md":
+        page.write_text(TABLES.sub(lambda block: tables(urchin, block), page.read_text()))
     with tempfile.TemporaryDirectory() as folder:
-        bench(urchin, "h100-curves", "--output", folder)
+        for run in "h100-curves", "h200-programs":
+            bench(urchin, run, "--output", folder)
         for plot in Path(folder).glob("*.svg"):
             shutil.copy(plot, DOCS / "plots")
 

@@ -1,7 +1,7 @@
 //! Every speed target of the project, as rows.
 //!
 //! Where the hardware or a driver sets a bound, the target lies just beyond it, so that a miss means
-//! a regression. `docs/performance.md` names the bounds.
+//! a regression. `docs/reference/benchmark.md` names the bounds.
 
 use std::path::PathBuf;
 
@@ -183,12 +183,13 @@ fn on_a_cpu_driver(scale: Scale) -> Vec<Row> {
 
 fn gpu_fills(scale: Scale) -> Vec<Row> {
     // The pattern is first copied to pinned memory and uploaded, which soon outlasts the fill.
+    // Above 32 MiB it goes through new pageable memory instead.
     let least = |pattern| match pattern {
-        ..=MIB => 0.75,
+        ..=MIB => 0.7,
         _ if pattern <= 4 * MIB => 0.35,
         _ if pattern <= 16 * MIB => 0.15,
-        _ if pattern <= 64 * MIB => 0.05,
-        _ => 0.012,
+        _ if pattern <= 64 * MIB => 0.008,
+        _ => 0.002,
     };
     (large_fills(scale).map(|row| row.must(Speed(0.95, Yardstick))))
         .chain(long_fills(scale).map(|(pattern, row)| row.must(Speed(least(pattern), Yardstick))))

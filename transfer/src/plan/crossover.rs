@@ -1,6 +1,6 @@
 //! Every size at which the planner changes its route, each with its reason.
 //!
-//! `urchin bench --sweep` shows whether they still hold. docs/performance.md has the figures.
+//! `urchin bench --sweep` shows whether they still hold. docs/maintainers/tuning.md has the figures.
 
 use urchin_hal::limits::Processor;
 
