@@ -27,8 +27,9 @@ pub struct Whereabouts {
 }
 
 impl Whereabouts {
+    /// It names the process, because `/proc` also shows the file under each thread's and child's id.
     fn file_name(&self) -> String {
-        format!("urchin-ipc-{:016x}", self.token)
+        format!("urchin-ipc-{}-{:016x}", self.process, self.token)
     }
 }
 
@@ -96,5 +97,20 @@ impl Drop for Lease {
     /// A child of `fork` may have a copy of the descriptor, which would keep the lock.
     fn drop(&mut self) {
         let _ = self.0.unlock();
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_threads_id_does_not_pass_for_its_process() {
+        let offer = Offer::new(b"terms").unwrap();
+        let take = |process| Lease::take(Whereabouts { process, ..offer.whereabouts }, &mut [0; 5]);
+        assert!(take(std::process::id()).is_ok());
+        // SAFETY: it has no preconditions.
+        let by_thread = || take(unsafe { libc::gettid() } as u32).is_err();
+        assert!(std::thread::scope(|scope| scope.spawn(by_thread).join().unwrap()));
     }
 }
