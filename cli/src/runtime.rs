@@ -120,6 +120,6 @@ pub fn force_urchin(command: &mut Command, backend: Option<Backend>) -> anyhow::
         FORCE_LOAD,
         OsString::from_iter([quote.as_ref(), library.as_os_str(), quote.as_ref()]),
     );
-    command.envs(backend.map(|backend| ("URCHIN_BACKEND", backend.name())));
+    command.envs(backend.map(|backend| (urchin_hal::settings::BACKEND.name, backend.name())));
     Ok(())
 }

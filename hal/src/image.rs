@@ -38,6 +38,12 @@ impl ImageKind {
         matches!(self, Self::LineArray | Self::PlaneArray | Self::Cubemap)
     }
 
+    /// Converts between this module's axes and OpenCL's or UR's, which count the layers of a 1D
+    /// array along the second.
+    pub fn swap_line_layers(self, [x, y, z]: [usize; 3]) -> [usize; 3] {
+        if self == Self::LineArray { [x, z, y] } else { [x, y, z] }
+    }
+
     /// The number of its axes, not counting layers.
     pub fn dimensions(self) -> usize {
         self.axes().into_iter().filter(|&has_it| has_it).count() - usize::from(self.is_layered())

@@ -52,6 +52,20 @@ pub trait Destination: Sized {
         }
         Ok(target)
     }
+
+    /// For either side of a copy.
+    #[inline]
+    fn locate_side(&self, is_written: bool, address: usize, size: usize) -> Result<Location> {
+        match is_written {
+            true => self.locate_target(address, size),
+            false => self.locate(role(false), address, size),
+        }
+    }
+}
+
+/// What messages call a side of a copy.
+pub fn role(is_written: bool) -> &'static str {
+    if is_written { "destination" } else { "source" }
 }
 
 /// The arguments that every `urEnqueue…` has.

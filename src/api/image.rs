@@ -13,7 +13,7 @@ use super::check::image::{self as check, BAD_DESCRIPTOR};
 use super::check::info::Info;
 use super::check::pointers::{known_flags, unknown};
 use super::check::rect::Side;
-use super::destination::{Destination, Enqueue};
+use super::destination::{Destination, Enqueue, role};
 use crate::core::context::Context;
 use crate::core::handle::Handle;
 use crate::core::image::{Image, check_extent, images_of};
@@ -151,8 +151,7 @@ pub(super) fn describe(
 
 /// These calls count the layers of a 1D array along the second axis, as OpenCL does.
 fn axes(image: &Image, sizes: [u64; 3]) -> [usize; 3] {
-    let [x, y, z] = sizes.map(|size| size as usize);
-    if image.native.shape.kind == ImageKind::LineArray { [x, z, y] } else { [x, y, z] }
+    image.native.shape.kind.swap_line_layers(sizes.map(|size| size as usize))
 }
 
 /// An image's side of a copy, and the copy's extent as that image counts it.
@@ -181,7 +180,7 @@ unsafe fn read_or_write(
     // SAFETY: the handle is null or live.
     let image = unsafe { Image::from_raw(image) }?;
     let is_read = kind == UR_COMMAND_MEM_IMAGE_READ;
-    let [own_role, host_role] = [!is_read, is_read].map(check::role);
+    let [own_role, host_role] = [!is_read, is_read].map(role);
     let (own, extent) = end(&to, own_role, &image, origin, region)?;
     let pixel_size = image.native.pixel_size;
     let [width, height, depth] = [extent[0] * pixel_size, extent[1], extent[2]].map(|n| n as u64);

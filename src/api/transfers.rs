@@ -13,7 +13,7 @@ use urchin_hal::{Result, ensure};
 
 use super::check::pointers::known_flags;
 use super::check::rect::{self, Side, at_least_one, extent, part};
-use super::destination::Destination;
+use super::destination::{Destination, role};
 use crate::core::buffer::{Buffer, Use};
 use crate::core::handle::Handle;
 use crate::core::process;
@@ -177,7 +177,6 @@ impl End {
         offset: usize,
         size: usize,
     ) -> Result<(Location, Option<Use>)> {
-        let role = if writes { "destination" } else { "source" };
         match self {
             Self::Buffer(buffer) => {
                 // SAFETY: the handle is null or live.
@@ -187,15 +186,11 @@ impl End {
                 Ok((start, Some(Use::part(buffer, range, writes))))
             }
             Self::Host(pointer) if pointer.is_null() => {
-                Err(super::check::pointers::null(&format!("the {role}")))
+                Err(super::check::pointers::null(&format!("the {}", role(writes))))
             }
             Self::Host(pointer) => {
                 let address = (pointer as usize).saturating_add(offset);
-                let found = match writes {
-                    true => to.locate_target(address, size),
-                    false => to.locate(role, address, size),
-                };
-                Ok((found?, None))
+                Ok((to.locate_side(writes, address, size)?, None))
             }
         }
     }

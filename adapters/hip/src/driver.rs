@@ -111,11 +111,10 @@ impl Hip {
         );
         hip.version = (major, minor);
         // SAFETY: the declarations are checked against `hip_runtime_api.h`.
-        let paging = unsafe { VirtualMemoryApi::load(|name| driver::symbol(library, name)) };
+        let paging = unsafe { VirtualMemoryApi::load(find) };
         hip.paging = (paging.ok().filter(|_| hip.version >= FIRST_WITH_VIRTUAL_MEMORY))
             .map(|api| names::paging(&hip.api, api, major));
         if hip.version >= FIRST_WITH_IMAGES {
-            let find = |name: &_| driver::symbol(library, name);
             // SAFETY: as above.
             let (images, external) = unsafe { (ImageApi::load(find), ExternalApi::load(find)) };
             (hip.images, hip.importing) = (images.ok(), external.ok().map(bindless::importing));

@@ -210,11 +210,6 @@ unsafe fn has_format(api: &Api, context: cl_context, kind: u32, format: [u32; 2]
     Ok(formats?.contains(&format))
 }
 
-/// OpenCL counts the layers of a 1D array along the second axis.
-fn axes(kind: ImageKind, [x, y, z]: [usize; 3]) -> [usize; 3] {
-    if kind == ImageKind::LineArray { [x, z, y] } else { [x, y, z] }
-}
-
 /// Drivers disagree on which pitch leads to the next layer of a 1D array, so both do.
 fn pitches(kind: ImageKind, pixels: Pixels) -> (usize, usize) {
     match kind {
@@ -231,7 +226,8 @@ pub unsafe fn enqueue_copy(api: &Api, slot: Slot<'_>, copy: &ImageCopy) -> Resul
         (CopyEnd::Image { handle, kind, origin }, CopyEnd::Memory(pixels))
         | (CopyEnd::Memory(pixels), CopyEnd::Image { handle, kind, origin }) => {
             let (image, host) = (cl_mem(handle), pixels.start.address as *mut c_void);
-            let (origin, region) = (axes(kind, origin), axes(kind, copy.extent));
+            let (origin, region) =
+                (kind.swap_line_layers(origin), kind.swap_line_layers(copy.extent));
             let (at, size, (row, slice)) =
                 (origin.as_ptr(), region.as_ptr(), pitches(kind, pixels));
             macro_rules! transfer {
@@ -256,8 +252,9 @@ pub unsafe fn enqueue_copy(api: &Api, slot: Slot<'_>, copy: &ImageCopy) -> Resul
             CopyEnd::Image { handle: dst, kind: dst_kind, origin: to },
             CopyEnd::Image { handle: src, kind: src_kind, origin: from },
         ) => {
-            let (to, from) = (axes(dst_kind, to), axes(src_kind, from));
-            let (dst, src, region) = (cl_mem(dst), cl_mem(src), axes(src_kind, copy.extent));
+            let (to, from) = (dst_kind.swap_line_layers(to), src_kind.swap_line_layers(from));
+            let (dst, src, region) =
+                (cl_mem(dst), cl_mem(src), src_kind.swap_line_layers(copy.extent));
             let (to, from, size) = (to.as_ptr(), from.as_ptr(), region.as_ptr());
             // SAFETY: as above.
             unsafe {

@@ -132,7 +132,7 @@ impl Report {
             }
         }
         if findings.devices.is_empty() {
-            let chosen = env::var("URCHIN_BACKEND").unwrap_or_default();
+            let chosen = env::var(settings::BACKEND.name).unwrap_or_default();
             self.problem(
                 format!("URCHIN_BACKEND={chosen} gives no device"),
                 "unset it, or choose from `urchin ls`",

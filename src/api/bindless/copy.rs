@@ -12,7 +12,7 @@ use urchin_hal::{Result, ensure};
 use crate::api::check::image::{self as check, BAD_DESCRIPTOR};
 use crate::api::check::pointers::{known_flags, unknown};
 use crate::api::check::rect::{self, Placed, Side};
-use crate::api::destination::{Destination, Enqueue};
+use crate::api::destination::{Destination, Enqueue, role};
 use crate::core::bindless::{ImageMemory, backend_of, no_memory};
 use crate::core::memory::Placement;
 use crate::schedule::{Command, Repacked, Request, Slices};
@@ -48,7 +48,7 @@ impl Given<'_> {
         description: *const ur_image_desc_t,
         format: *const ur_image_format_t,
     ) -> Result<Self> {
-        let role = check::role(is_written);
+        let role = role(is_written);
         let null = |part| crate::api::check::pointers::null(&format!("the {role}{part}"));
         // SAFETY: each pointer is null or readable.
         let (description, format) = unsafe { (description.as_ref(), format.as_ref()) };
@@ -77,7 +77,7 @@ impl Given<'_> {
             return Ok(Side::new(origin, 0, 0));
         }
         let row = if rowPitch == 0 { width.saturating_mul(self.pixel_size) } else { rowPitch };
-        let name = format!("{}'s row", check::role(self.is_written));
+        let name = format!("{}'s row", role(self.is_written));
         rect::part(&name, origin.x as usize, region.width as usize, row)?;
         let slice = match (has_slices, slicePitch) {
             (false, _) => 0,
@@ -111,7 +111,7 @@ impl Given<'_> {
         origin: ur_rect_offset_t,
         region: ur_rect_region_t,
     ) -> Result<CopyEnd> {
-        let role = check::role(self.is_written);
+        let role = role(self.is_written);
         memory.check_device(to.context(), to.device())?;
         let (shape, code) = (&memory.array.shape, UR_RESULT_ERROR_INVALID_VALUE);
         let (pixel, given) = (pixel_size(shape.format), self.pixel_size);

@@ -6,7 +6,7 @@ use urchin_hal::{Result, bail, ensure};
 
 use super::pointers::unknown;
 use super::rect::Side;
-use crate::api::destination::Destination;
+use crate::api::destination::{Destination, role};
 
 pub const BAD_DESCRIPTOR: ur_result_t = UR_RESULT_ERROR_INVALID_IMAGE_FORMAT_DESCRIPTOR;
 
@@ -69,11 +69,6 @@ pub fn sampling(given: &ur_sampler_desc_t) -> Result<Sampling> {
     })
 }
 
-/// What messages call a side of a copy.
-pub fn role(is_written: bool) -> &'static str {
-    if is_written { "destination" } else { "source" }
-}
-
 /// The side of a copy that is a box of `extent` pixels at `origin` in an image.
 pub fn image_end(
     role: &str,
@@ -101,10 +96,7 @@ pub fn memory_end(
 ) -> Result<Pixels> {
     let placed = side.place(role(is_written), region)?;
     let (address, size) = (address.saturating_add(placed.offset), placed.extent);
-    let start = match is_written {
-        true => to.locate_target(address, size)?,
-        false => to.locate("source", address, size)?,
-    };
+    let start = to.locate_side(is_written, address, size)?;
     Ok(Pixels { start, row_pitch: placed.row_pitch, slice_pitch: placed.slice_pitch })
 }
 
