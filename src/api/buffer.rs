@@ -209,7 +209,7 @@ pub unsafe extern "C" fn urMemGetInfo(
         let (size, context, references) = match memory {
             Mem::Buffer(buffer) => (buffer.size(), buffer.context.raw(), buffer.reference_count()),
             Mem::Image(image) => {
-                (image.native.size, image.lease.context.raw(), image.reference_count())
+                (image.native.size, image.kept.context.raw(), image.reference_count())
             }
         };
         match propName {

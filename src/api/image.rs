@@ -162,7 +162,7 @@ fn end(
     origin: ur_rect_offset_t,
     region: ur_rect_region_t,
 ) -> Result<(CopyEnd, [usize; 3])> {
-    image.lease.check_context(to.context(), Image::INVALID)?;
+    image.kept.check_context(to.context(), Image::INVALID)?;
     let origin = axes(image, [origin.x, origin.y, origin.z]);
     let extent = axes(image, [region.width, region.height, region.depth]);
     let whole = (image.native.object.handle(), &image.native.shape);

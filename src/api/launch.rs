@@ -85,7 +85,7 @@ unsafe fn gather(
                 values.set(index, Argument::Pointer(address));
                 uses.get_or_insert_default().push(used);
             }
-            (index, Binding::Object(lease)) => lease.pass(values, index),
+            (index, Binding::Object(kept)) => kept.pass(values, index),
         }
     }
     Ok(())

@@ -64,7 +64,7 @@ pub unsafe extern "C" fn urSamplerGetInfo(
         let sampling = sampler.native.sampling;
         match propName {
             UR_SAMPLER_INFO_REFERENCE_COUNT => info.value(sampler.reference_count()),
-            UR_SAMPLER_INFO_CONTEXT => info.value(sampler.lease.context.raw()),
+            UR_SAMPLER_INFO_CONTEXT => info.value(sampler.kept.context.raw()),
             UR_SAMPLER_INFO_NORMALIZED_COORDS => info.value(sampling.is_normalized),
             UR_SAMPLER_INFO_ADDRESSING_MODE => info.value(sampling.addressing),
             UR_SAMPLER_INFO_FILTER_MODE => info.value(sampling.filter),

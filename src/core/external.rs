@@ -12,7 +12,7 @@ use urchin_hal::{Error, Result, ensure};
 use super::context::Context;
 use super::device::Device;
 use super::handle::{Header, handle};
-use super::image::Lease;
+use super::image::KeptObject;
 use crate::schedule::reclaiming;
 
 /// Fails unless `query` says that the device imports `what`.
@@ -32,13 +32,13 @@ pub const SEMAPHORES: (ur_device_info_t, &str) =
 
 /// The driver's object for something exported, on the device that imported it.
 pub struct Import {
-    pub lease: Arc<Lease>,
+    pub kept: Arc<KeptObject>,
     device: Arc<Device>,
 }
 
 impl Import {
     pub fn check_place(&self, context: &Arc<Context>, device: &Device) -> Result<()> {
-        self.lease.check_context(context, UR_RESULT_ERROR_INVALID_CONTEXT)?;
+        self.kept.check_context(context, UR_RESULT_ERROR_INVALID_CONTEXT)?;
         ensure!(
             context.index_of(device)? == context.index_of(&self.device)?,
             UR_RESULT_ERROR_INVALID_DEVICE,
@@ -52,7 +52,7 @@ impl Import {
 pub struct ExternalMemory {
     header: Header,
     /// All its bytes, from the first linear mapping on.
-    whole: Mutex<Option<Arc<Lease>>>,
+    whole: Mutex<Option<Arc<KeptObject>>>,
     pub import: Import,
     pub size: usize,
 }
@@ -75,33 +75,33 @@ impl ExternalMemory {
             descriptor,
             size,
         )?;
-        let import = Import { lease: Lease::new(&object, context), device };
+        let import = Import { kept: KeptObject::new(&object, context), device };
         Ok(Arc::new(Self { header: Header::new::<Self>(), whole: Mutex::default(), import, size }))
     }
 
     /// The address of the byte at `offset`, which lasts until [`Mappings::take`].
     pub fn map(&self, offset: usize) -> Result<usize> {
-        let (Import { lease, device }, mut whole) = (&self.import, self.whole.lock());
+        let (Import { kept, device }, mut whole) = (&self.import, self.whole.lock());
         let whole = match &*whole {
             Some(whole) => whole,
             None => {
-                let importer = importer(&lease.context, device, MEMORY)?;
+                let importer = importer(&kept.context, device, MEMORY)?;
                 // SAFETY: it is that importer's memory, with its own device and size.
                 let map =
-                    || unsafe { importer.map_whole(&*device.backend, &lease.object, self.size) };
-                whole.insert(Lease::new(&reclaiming(map)?, Arc::clone(&lease.context)))
+                    || unsafe { importer.map_whole(&*device.backend, &kept.object, self.size) };
+                whole.insert(KeptObject::new(&reclaiming(map)?, Arc::clone(&kept.context)))
             }
         };
         let address = whole.object.handle() + offset;
-        lease.context.mappings.0.lock().push((address, Arc::clone(&whole.object)));
+        kept.context.mappings.0.lock().push((address, Arc::clone(&whole.object)));
         Ok(address)
     }
 
     pub fn map_array(&self, array: &ArrayShape) -> Result<NativeArray> {
-        let Import { lease, device } = &self.import;
-        let importer = importer(&lease.context, device, MEMORY)?;
+        let Import { kept, device } = &self.import;
+        let importer = importer(&kept.context, device, MEMORY)?;
         // SAFETY: it is that importer's memory, with its own device.
-        reclaiming(|| unsafe { importer.map_array(&*device.backend, &lease.object, array) })
+        reclaiming(|| unsafe { importer.map_array(&*device.backend, &kept.object, array) })
     }
 }
 
@@ -141,7 +141,7 @@ impl ExternalSemaphore {
     ) -> Result<Arc<Self>> {
         let importer = importer(&context, &device, SEMAPHORES)?;
         let object = importer.import_semaphore(&*device.backend, descriptor, is_timeline)?;
-        let import = Import { lease: Lease::new(&object, context), device };
+        let import = Import { kept: KeptObject::new(&object, context), device };
         Ok(Arc::new(Self { header: Header::new::<Self>(), import, is_timeline }))
     }
 }

@@ -12,12 +12,12 @@ use super::device::Device;
 use super::handle::{Header, handle};
 
 /// The driver's object, which the reaper gets when its handle is released.
-pub struct Lease {
+pub struct KeptObject {
     pub object: Arc<dyn DriverObject>,
     pub context: Arc<Context>,
 }
 
-impl Lease {
+impl KeptObject {
     pub fn new(object: &Arc<dyn DriverObject>, context: Arc<Context>) -> Arc<Self> {
         Arc::new(Self { object: Arc::clone(object), context })
     }
@@ -35,7 +35,7 @@ impl Lease {
     }
 }
 
-impl Drop for Lease {
+impl Drop for KeptObject {
     fn drop(&mut self) {
         self.context.reaper.release(Arc::clone(&self.object));
     }
@@ -45,14 +45,14 @@ impl Drop for Lease {
 pub struct Image {
     header: Header,
     pub native: NativeImage,
-    pub lease: Arc<Lease>,
+    pub kept: Arc<KeptObject>,
 }
 handle!(Image, ur_mem_handle_t_, "image", UR_RESULT_ERROR_INVALID_MEM_OBJECT);
 
 impl Image {
     pub fn new(context: Arc<Context>, native: NativeImage) -> Arc<Self> {
-        let lease = Lease::new(&native.object, context);
-        Arc::new(Self { header: Header::new::<Self>(), native, lease })
+        let kept = KeptObject::new(&native.object, context);
+        Arc::new(Self { header: Header::new::<Self>(), native, kept })
     }
 }
 
@@ -60,14 +60,14 @@ impl Image {
 pub struct Sampler {
     header: Header,
     pub native: NativeSampler,
-    pub lease: Arc<Lease>,
+    pub kept: Arc<KeptObject>,
 }
 handle!(Sampler, ur_sampler_handle_t_, "sampler", UR_RESULT_ERROR_INVALID_SAMPLER);
 
 impl Sampler {
     pub fn new(context: Arc<Context>, native: NativeSampler) -> Arc<Self> {
-        let lease = Lease::new(&native.object, context);
-        Arc::new(Self { header: Header::new::<Self>(), native, lease })
+        let kept = KeptObject::new(&native.object, context);
+        Arc::new(Self { header: Header::new::<Self>(), native, kept })
     }
 }
 

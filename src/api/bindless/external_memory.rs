@@ -6,7 +6,7 @@ use urchin_abi::*;
 use urchin_hal::image::pixel_size;
 use urchin_hal::{Error, Result, ensure};
 
-use super::{Site, file_descriptor};
+use super::{ContextAndDevice, file_descriptor};
 use crate::api::check::bindless::array;
 use crate::api::check::pointers::unknown;
 use crate::api::check::rect::{at_least_one, part};
@@ -23,12 +23,12 @@ fn is_opaque_descriptor(kind: ur_exp_external_mem_type_t) -> Result<bool> {
 }
 
 unsafe fn imported_at<'a>(
-    site: &Site<'_>,
+    on: &ContextAndDevice<'_>,
     handle: ur_exp_external_mem_handle_t,
 ) -> Result<Borrowed<'a, ExternalMemory>> {
     // SAFETY: the handle is null or live.
     let memory = unsafe { ExternalMemory::from_raw(handle) }?;
-    memory.import.check_place(&site.context, &site.device).map(|()| memory)
+    memory.import.check_place(&on.context, &on.device).map(|()| memory)
 }
 
 /// Tells whether the device imports memory of this type. At most it takes opaque file descriptors.
@@ -63,10 +63,14 @@ pub unsafe extern "C" fn urBindlessImagesImportExternalMemoryExp(
 ) -> ur_result_t {
     entry!(urBindlessImagesImportExternalMemoryExp, {
         // SAFETY: the handles are null or live; the pointers are null or valid.
-        let (site, given, place) = unsafe {
-            (Site::new(hContext, hDevice)?, input!(pExternalMemDesc)?, output!(phExternalMem)?)
+        let (on, given, place) = unsafe {
+            (
+                ContextAndDevice::new(hContext, hDevice)?,
+                input!(pExternalMemDesc)?,
+                output!(phExternalMem)?,
+            )
         };
-        external::importer(&site.context, &site.device, external::MEMORY)?;
+        external::importer(&on.context, &on.device, external::MEMORY)?;
         if !is_opaque_descriptor(memHandleType)? {
             return Err(Error::unsupported("external memory other than opaque file descriptors"));
         }
@@ -74,7 +78,7 @@ pub unsafe extern "C" fn urBindlessImagesImportExternalMemoryExp(
         let (descriptor, size) =
             (unsafe { file_descriptor(given.pNext) }?, at_least_one("size", size)?);
         let memory =
-            ExternalMemory::import(site.context.share(), site.device.share(), descriptor, size)?;
+            ExternalMemory::import(on.context.share(), on.device.share(), descriptor, size)?;
         place.write(memory.into_raw());
         Ok(())
     })
@@ -94,12 +98,12 @@ pub unsafe extern "C" fn urBindlessImagesMapExternalArrayExp(
 ) -> ur_result_t {
     entry!(urBindlessImagesMapExternalArrayExp, {
         // SAFETY: the handles are null or live; the pointers are null or valid.
-        let (memory, site, place, array) = unsafe {
-            let site = Site::new(hContext, hDevice)?;
-            let memory = imported_at(&site, hExternalMem)?;
-            (memory, site, output!(phImageMem)?, array(pImageFormat, pImageDesc)?)
+        let (memory, on, place, array) = unsafe {
+            let on = ContextAndDevice::new(hContext, hDevice)?;
+            let memory = imported_at(&on, hExternalMem)?;
+            (memory, on, output!(phImageMem)?, array(pImageFormat, pImageDesc)?)
         };
-        limits::check_array(&limits::of(&site.device)?, &array)?;
+        limits::check_array(&limits::of(&on.device)?, &array)?;
         let pixels = (0..array.levels)
             .map(|level| array.level(level).shape.extent.iter().product::<usize>());
         let (needed, size) = (pixels.sum::<usize>() * pixel_size(array.shape.format), memory.size);
@@ -108,7 +112,7 @@ pub unsafe extern "C" fn urBindlessImagesMapExternalArrayExp(
             UR_RESULT_ERROR_INVALID_IMAGE_SIZE,
             "the image has {needed} bytes of pixels, and the external memory has {size}"
         );
-        place.write(site.context.images.add_memory(site.index, array, memory.map_array(&array)?));
+        place.write(on.context.images.add_memory(on.index, array, memory.map_array(&array)?));
         Ok(())
     })
 }
@@ -127,7 +131,10 @@ pub unsafe extern "C" fn urBindlessImagesMapExternalLinearMemoryExp(
     entry!(urBindlessImagesMapExternalLinearMemoryExp, {
         // SAFETY: the handles are null or live; `ppRetMem` is null or writable.
         let (memory, place) = unsafe {
-            (imported_at(&Site::new(hContext, hDevice)?, hExternalMem)?, output!(ppRetMem)?)
+            (
+                imported_at(&ContextAndDevice::new(hContext, hDevice)?, hExternalMem)?,
+                output!(ppRetMem)?,
+            )
         };
         let size = at_least_one("size", size as usize)?;
         let range = part("external memory", offset as usize, size, memory.size)?;
@@ -146,7 +153,7 @@ pub unsafe extern "C" fn urBindlessImagesFreeMappedLinearMemoryExp(
 ) -> ur_result_t {
     entry!(urBindlessImagesFreeMappedLinearMemoryExp, {
         // SAFETY: the handles are null or live.
-        let context = unsafe { Site::new(hContext, hDevice) }?.context;
+        let context = unsafe { ContextAndDevice::new(hContext, hDevice) }?.context;
         context.reaper.release(context.mappings.take(address!(pMem)?)?);
         Ok(())
     })
@@ -162,6 +169,6 @@ pub unsafe extern "C" fn urBindlessImagesReleaseExternalMemoryExp(
 ) -> ur_result_t {
     entry!(urBindlessImagesReleaseExternalMemoryExp, {
         // SAFETY: the handles are null or live.
-        unsafe { imported_at(&Site::new(hContext, hDevice)?, hExternalMem) }?.release()
+        unsafe { imported_at(&ContextAndDevice::new(hContext, hDevice)?, hExternalMem) }?.release()
     })
 }

@@ -6,7 +6,7 @@ use urchin_hal::image::{ArrayShape, ImageKind, channel_count, pixel_size};
 use urchin_hal::memory::MemoryKinds;
 use urchin_hal::{Result, ensure};
 
-use super::Site;
+use super::ContextAndDevice;
 use crate::api::check::bindless::{array, texture_sampling};
 use crate::api::check::image::BAD_DESCRIPTOR;
 use crate::api::check::rect::extent;
@@ -14,8 +14,12 @@ use crate::core::bindless::{ImageMemory, ViewKind, backend_of, limits, no_memory
 use crate::schedule::reclaiming;
 
 /// The memory's own shape, read in the caller's format. That may differ in being normalized.
-fn view_of(site: &Site<'_>, memory: &ImageMemory, format: ur_image_format_t) -> Result<ArrayShape> {
-    memory.check_device(&site.context, &site.device)?;
+fn view_of(
+    on: &ContextAndDevice<'_>,
+    memory: &ImageMemory,
+    format: ur_image_format_t,
+) -> Result<ArrayShape> {
+    memory.check_device(&on.context, &on.device)?;
     let layout = |format| (channel_count(format), pixel_size(format));
     let (mut array, given) = (memory.array, layout(format));
     let own = layout(array.shape.format);
@@ -34,12 +38,12 @@ fn view_of(site: &Site<'_>, memory: &ImageMemory, format: ur_image_format_t) -> 
 
 /// An image over USM. A pitch of 0 is that of packed pixels.
 fn over_usm(
-    site: &Site<'_>,
+    on: &ContextAndDevice<'_>,
     limits: &ImageLimits,
     array: &ArrayShape,
     (address, pitch): (usize, usize),
 ) -> Result<Texels> {
-    if site.context.memory.describe(address)?.is_none() {
+    if on.context.memory.describe(address)?.is_none() {
         return Err(no_memory(address));
     }
     limits::check_linear(limits, array)?;
@@ -50,7 +54,7 @@ fn over_usm(
     let ImageLimits { base_alignment, pitch_alignment, max_pitch, .. } = *limits;
     let code = UR_RESULT_ERROR_INVALID_VALUE;
     ensure!(
-        MemoryKinds::USM.contains(site.context.locate(&site.device, "image", address, size)?.kind),
+        MemoryKinds::USM.contains(on.context.locate(&on.device, "image", address, size)?.kind),
         UR_RESULT_ERROR_INVALID_DEVICE,
         "the image's USM is another device's"
     );
@@ -85,28 +89,28 @@ pub unsafe extern "C" fn urBindlessImagesSampledImageCreateExp(
 ) -> ur_result_t {
     entry!(urBindlessImagesSampledImageCreateExp, {
         // SAFETY: the handles are null or live; the pointers are null or valid.
-        let (site, place, sampler, given) = unsafe {
-            let site = Site::new(hContext, hDevice)?;
-            (site, output!(phImage)?, input!(pSamplerDesc)?, array(pImageFormat, pImageDesc)?)
+        let (on, place, sampler, given) = unsafe {
+            let on = ContextAndDevice::new(hContext, hDevice)?;
+            (on, output!(phImage)?, input!(pSamplerDesc)?, array(pImageFormat, pImageDesc)?)
         };
-        let (limits, backend) = (limits::of(&site.device)?, backend_of(&site.context)?);
-        let memory = site.context.images.find_memory(hImageMem);
+        let (limits, backend) = (limits::of(&on.device)?, backend_of(&on.context)?);
+        let memory = on.context.images.find_memory(hImageMem);
         let (texels, array) = match &memory {
-            Some(memory) => (memory.texels(), view_of(&site, memory, given.shape.format)?),
+            Some(memory) => (memory.texels(), view_of(&on, memory, given.shape.format)?),
             None => {
                 // SAFETY: `array` has found the pointer not to be null.
                 let pitch = unsafe { (*pImageDesc).rowPitch };
-                (over_usm(&site, &limits, &given, (hImageMem, pitch))?, given)
+                (over_usm(&on, &limits, &given, (hImageMem, pitch))?, given)
             }
         };
         // SAFETY: the sampler's chain is the caller's own.
         let sampling = unsafe { texture_sampling(sampler, &array, &limits) }?;
         // SAFETY: the pixels are on the device, and the registry keeps their array.
         let object = reclaiming(|| unsafe {
-            backend.create_sampled(&*site.device.backend, texels, &array.shape, &sampling)
+            backend.create_sampled(&*on.device.backend, texels, &array.shape, &sampling)
         })?;
-        let kind = ViewKind { is_sampled: true, device: site.index };
-        place.write(site.context.images.add_view(kind, object, memory));
+        let kind = ViewKind { is_sampled: true, device: on.index };
+        place.write(on.context.images.add_view(kind, object, memory));
         Ok(())
     })
 }
@@ -124,26 +128,28 @@ pub unsafe extern "C" fn urBindlessImagesUnsampledImageCreateExp(
 ) -> ur_result_t {
     entry!(urBindlessImagesUnsampledImageCreateExp, {
         // SAFETY: the handles are null or live; the pointers are null or valid.
-        let (site, place, given) = unsafe {
-            (Site::new(hContext, hDevice)?, output!(phImage)?, array(pImageFormat, pImageDesc)?)
+        let (on, place, given) = unsafe {
+            (
+                ContextAndDevice::new(hContext, hDevice)?,
+                output!(phImage)?,
+                array(pImageFormat, pImageDesc)?,
+            )
         };
-        let (limits, backend) = (limits::of(&site.device)?, backend_of(&site.context)?);
-        let memory = site.context.images.memory(hImageMem)?;
-        limits::check_unsampled(&limits, &view_of(&site, &memory, given.shape.format)?)?;
+        let (limits, backend) = (limits::of(&on.device)?, backend_of(&on.context)?);
+        let memory = on.context.images.memory(hImageMem)?;
+        limits::check_unsampled(&limits, &view_of(&on, &memory, given.shape.format)?)?;
         // SAFETY: the array is on the device, and the registry keeps it.
-        let object = reclaiming(|| unsafe {
-            backend.create_unsampled(&*site.device.backend, memory.handle)
-        })?;
-        let kind = ViewKind { is_sampled: false, device: site.index };
-        place.write(site.context.images.add_view(kind, object, Some(memory)));
+        let object =
+            reclaiming(|| unsafe { backend.create_unsampled(&*on.device.backend, memory.handle) })?;
+        let kind = ViewKind { is_sampled: false, device: on.index };
+        place.write(on.context.images.add_view(kind, object, Some(memory)));
         Ok(())
     })
 }
 
-fn destroy(site: Site<'_>, is_sampled: bool, handle: usize) -> Result<()> {
-    let view =
-        site.context.images.take_view(ViewKind { is_sampled, device: site.index }, handle)?;
-    site.context.reaper.release(view);
+fn destroy(on: ContextAndDevice<'_>, is_sampled: bool, handle: usize) -> Result<()> {
+    let view = on.context.images.take_view(ViewKind { is_sampled, device: on.index }, handle)?;
+    on.context.reaper.release(view);
     Ok(())
 }
 
@@ -157,7 +163,7 @@ pub unsafe extern "C" fn urBindlessImagesSampledImageHandleDestroyExp(
 ) -> ur_result_t {
     entry!(urBindlessImagesSampledImageHandleDestroyExp, {
         // SAFETY: the handles are null or live.
-        destroy(unsafe { Site::new(hContext, hDevice) }?, true, hImage)
+        destroy(unsafe { ContextAndDevice::new(hContext, hDevice) }?, true, hImage)
     })
 }
 
@@ -171,6 +177,6 @@ pub unsafe extern "C" fn urBindlessImagesUnsampledImageHandleDestroyExp(
 ) -> ur_result_t {
     entry!(urBindlessImagesUnsampledImageHandleDestroyExp, {
         // SAFETY: the handles are null or live.
-        destroy(unsafe { Site::new(hContext, hDevice) }?, false, hImage)
+        destroy(unsafe { ContextAndDevice::new(hContext, hDevice) }?, false, hImage)
     })
 }

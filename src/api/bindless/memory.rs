@@ -7,7 +7,7 @@ use urchin_hal::backend::{ImageLimits, UsmKind};
 use urchin_hal::image::{ArrayShape, pixel_size};
 use urchin_hal::{Result, ensure};
 
-use super::Site;
+use super::ContextAndDevice;
 use crate::api::check::bindless::array;
 use crate::api::check::info::{Info, unanswered};
 use crate::api::check::pointers::unknown;
@@ -39,14 +39,15 @@ pub unsafe extern "C" fn urUSMPitchedAllocExp(
 ) -> ur_result_t {
     entry!(urUSMPitchedAllocExp, {
         // SAFETY: the handles are null or live; `pResultPitch` is null or writable.
-        let (site, place) = unsafe { (Site::new(hContext, hDevice)?, output!(pResultPitch)?) };
+        let (on, place) =
+            unsafe { (ContextAndDevice::new(hContext, hDevice)?, output!(pResultPitch)?) };
         address!(ppMem)?;
         ensure!(
             height > 0 && elementSizeBytes > 0,
             UR_RESULT_ERROR_INVALID_VALUE,
             "the height of {height} or the element size of {elementSizeBytes} is 0"
         );
-        let alignment = limits::find(&site.device)?
+        let alignment = limits::find(&on.device)?
             .map_or(0, |limits| limits.base_alignment.max(limits.pitch_alignment))
             .max(LEAST_PITCH_ALIGNMENT);
         let pitch = widthInBytes.checked_next_multiple_of(alignment).unwrap_or(usize::MAX);
@@ -73,20 +74,27 @@ pub unsafe extern "C" fn urBindlessImagesImageAllocateExp(
 ) -> ur_result_t {
     entry!(urBindlessImagesImageAllocateExp, {
         // SAFETY: the handles are null or live; the pointers are null or valid.
-        let (site, place, array) = unsafe {
-            (Site::new(hContext, hDevice)?, output!(phImageMem)?, array(pImageFormat, pImageDesc)?)
+        let (on, place, array) = unsafe {
+            (
+                ContextAndDevice::new(hContext, hDevice)?,
+                output!(phImageMem)?,
+                array(pImageFormat, pImageDesc)?,
+            )
         };
-        let (limits, backend) = (limits::of(&site.device)?, backend_of(&site.context)?);
+        let (limits, backend) = (limits::of(&on.device)?, backend_of(&on.context)?);
         limits::check_array(&limits, &array)?;
         let is_writable = limits.unsampled.holds(&array.shape);
         let native =
-            reclaiming(|| backend.allocate_array(&*site.device.backend, &array, is_writable))?;
-        place.write(site.context.images.add_memory(site.index, array, native));
+            reclaiming(|| backend.allocate_array(&*on.device.backend, &array, is_writable))?;
+        place.write(on.context.images.add_memory(on.index, array, native));
         Ok(())
     })
 }
 
-fn free(Site { context, device, .. }: Site<'_>, handle: usize) -> Result<()> {
+fn free(
+    ContextAndDevice { context, device, .. }: ContextAndDevice<'_>,
+    handle: usize,
+) -> Result<()> {
     let memory = context.images.memory(handle)?;
     memory.check_device(&context, &device)?;
     context.reaper.release(context.images.take_memory(memory)?);
@@ -104,7 +112,7 @@ pub unsafe extern "C" fn urBindlessImagesImageFreeExp(
 ) -> ur_result_t {
     entry!(urBindlessImagesImageFreeExp, {
         // SAFETY: the handles are null or live.
-        free(unsafe { Site::new(hContext, hDevice) }?, hImageMem)
+        free(unsafe { ContextAndDevice::new(hContext, hDevice) }?, hImageMem)
     })
 }
 
@@ -118,7 +126,7 @@ pub unsafe extern "C" fn urBindlessImagesMipmapFreeExp(
 ) -> ur_result_t {
     entry!(urBindlessImagesMipmapFreeExp, {
         // SAFETY: the handles are null or live.
-        free(unsafe { Site::new(hContext, hDevice) }?, hMem)
+        free(unsafe { ContextAndDevice::new(hContext, hDevice) }?, hMem)
     })
 }
 
@@ -134,9 +142,10 @@ pub unsafe extern "C" fn urBindlessImagesMipmapGetLevelExp(
 ) -> ur_result_t {
     entry!(urBindlessImagesMipmapGetLevelExp, {
         // SAFETY: the handles are null or live; `phImageMem` is null or writable.
-        let (site, place) = unsafe { (Site::new(hContext, hDevice)?, output!(phImageMem)?) };
-        let memory = site.context.images.memory(hImageMem)?;
-        memory.check_device(&site.context, &site.device)?;
+        let (on, place) =
+            unsafe { (ContextAndDevice::new(hContext, hDevice)?, output!(phImageMem)?) };
+        let memory = on.context.images.memory(hImageMem)?;
+        memory.check_device(&on.context, &on.device)?;
         place.write(memory.level(mipmapLevel)?);
         Ok(())
     })
@@ -175,7 +184,7 @@ type Check = fn(&ImageLimits, &ArrayShape) -> Result<()>;
 /// Answers whether the device has such an image. `check_opaque` is for the driver's layout, and
 /// `is_over_usm` tells whether USM serves too.
 unsafe fn answer_support(
-    site: Site<'_>,
+    on: ContextAndDevice<'_>,
     (format, given): (*const ur_image_format_t, *const ur_image_desc_t),
     memory: ur_exp_image_mem_type_t,
     (check_opaque, is_over_usm): (Check, bool),
@@ -188,7 +197,7 @@ unsafe fn answer_support(
         UR_EXP_IMAGE_MEM_TYPE_USM_POINTER => is_over_usm.then_some(limits::check_linear as _),
         other => return Err(unknown("type of image memory", other.0)),
     };
-    let both = check.zip(limits::find(&site.device)?);
+    let both = check.zip(limits::find(&on.device)?);
     place.write(both.is_some_and(|(check, limits)| check(&limits, &array).is_ok()).into());
     Ok(())
 }
@@ -209,7 +218,7 @@ pub unsafe extern "C" fn urBindlessImagesGetImageMemoryHandleTypeSupportExp(
         // SAFETY: the arguments are the caller's own.
         unsafe {
             answer_support(
-                Site::new(hContext, hDevice)?,
+                ContextAndDevice::new(hContext, hDevice)?,
                 image,
                 imageMemHandleType,
                 checks,
@@ -235,7 +244,7 @@ pub unsafe extern "C" fn urBindlessImagesGetImageUnsampledHandleSupportExp(
         // SAFETY: the arguments are the caller's own.
         unsafe {
             answer_support(
-                Site::new(hContext, hDevice)?,
+                ContextAndDevice::new(hContext, hDevice)?,
                 image,
                 imageMemHandleType,
                 checks,
@@ -261,7 +270,7 @@ pub unsafe extern "C" fn urBindlessImagesGetImageSampledHandleSupportExp(
         // SAFETY: the arguments are the caller's own.
         unsafe {
             answer_support(
-                Site::new(hContext, hDevice)?,
+                ContextAndDevice::new(hContext, hDevice)?,
                 image,
                 imageMemHandleType,
                 checks,

@@ -20,14 +20,14 @@ use crate::core::device::Device;
 use crate::core::handle::{Borrowed, Handle};
 
 /// The context and the device that most of these calls start with.
-struct Site<'a> {
+struct ContextAndDevice<'a> {
     context: Borrowed<'a, Context>,
     device: Borrowed<'a, Device>,
     /// The device's place in the context.
     index: usize,
 }
 
-impl Site<'_> {
+impl ContextAndDevice<'_> {
     unsafe fn new(context: ur_context_handle_t, device: ur_device_handle_t) -> Result<Self> {
         // SAFETY: each handle is null or live.
         let (context, device) = unsafe { (Context::from_raw(context)?, Device::from_raw(device)?) };

@@ -4,7 +4,7 @@ use urchin_abi::*;
 use urchin_hal::backend::SemaphoreStep;
 use urchin_hal::{Error, Result, ensure};
 
-use super::{Site, file_descriptor};
+use super::{ContextAndDevice, file_descriptor};
 use crate::api::check::pointers::unknown;
 use crate::api::destination::{Destination, Enqueue};
 use crate::core::external::{self, ExternalSemaphore};
@@ -24,11 +24,11 @@ pub unsafe extern "C" fn urBindlessImagesImportExternalSemaphoreExp(
 ) -> ur_result_t {
     entry!(urBindlessImagesImportExternalSemaphoreExp, {
         // SAFETY: the handles are null or live; the pointers are null or valid.
-        let (site, given, place) = unsafe {
-            let site = Site::new(hContext, hDevice)?;
-            (site, input!(pExternalSemaphoreDesc)?, output!(phExternalSemaphore)?)
+        let (on, given, place) = unsafe {
+            let on = ContextAndDevice::new(hContext, hDevice)?;
+            (on, input!(pExternalSemaphoreDesc)?, output!(phExternalSemaphore)?)
         };
-        external::importer(&site.context, &site.device, external::SEMAPHORES)?;
+        external::importer(&on.context, &on.device, external::SEMAPHORES)?;
         let is_timeline = match semHandleType {
             UR_EXP_EXTERNAL_SEMAPHORE_TYPE_OPAQUE_FD => false,
             UR_EXP_EXTERNAL_SEMAPHORE_TYPE_TIMELINE_FD => true,
@@ -39,7 +39,7 @@ pub unsafe extern "C" fn urBindlessImagesImportExternalSemaphoreExp(
         };
         // SAFETY: the chain is the caller's own.
         let descriptor = unsafe { file_descriptor(given.pNext) }?;
-        let (context, device) = (site.context.share(), site.device.share());
+        let (context, device) = (on.context.share(), on.device.share());
         place
             .write(ExternalSemaphore::import(context, device, descriptor, is_timeline)?.into_raw());
         Ok(())
@@ -56,10 +56,13 @@ pub unsafe extern "C" fn urBindlessImagesReleaseExternalSemaphoreExp(
 ) -> ur_result_t {
     entry!(urBindlessImagesReleaseExternalSemaphoreExp, {
         // SAFETY: the handles are null or live.
-        let (site, semaphore) = unsafe {
-            (Site::new(hContext, hDevice)?, ExternalSemaphore::from_raw(hExternalSemaphore)?)
+        let (on, semaphore) = unsafe {
+            (
+                ContextAndDevice::new(hContext, hDevice)?,
+                ExternalSemaphore::from_raw(hExternalSemaphore)?,
+            )
         };
-        semaphore.import.check_place(&site.context, &site.device)?;
+        semaphore.import.check_place(&on.context, &on.device)?;
         semaphore.release()
     })
 }
@@ -80,7 +83,7 @@ unsafe fn enqueue(
         "a timeline semaphore needs a value"
     );
     let step = SemaphoreStep {
-        semaphore: semaphore.import.lease.object.handle(),
+        semaphore: semaphore.import.kept.object.handle(),
         is_signal: kind == UR_COMMAND_EXTERNAL_SEMAPHORE_SIGNAL_EXP,
         value: value.filter(|_| is_timeline),
     };

@@ -11,7 +11,7 @@ use super::mem::Mem;
 use super::pointers::{known_flags, unknown};
 use crate::core::buffer::Use;
 use crate::core::handle::Handle;
-use crate::core::image::{Image, Lease, Sampler};
+use crate::core::image::{Image, KeptObject, Sampler};
 use crate::core::program::{Binding, Kernel};
 
 /// Both limits exceed what any driver accepts. They bound the memory that a wrong index or size can
@@ -96,17 +96,17 @@ pub unsafe fn memory<'a>(
     // SAFETY: the handle is live.
     match unsafe { Mem::from_raw(memory) }? {
         Mem::Buffer(buffer) => Ok(Binding::Buffer(Use::whole(buffer.share(), writes))),
-        Mem::Image(image) => object(kernel, &image.lease, Image::INVALID),
+        Mem::Image(image) => object(kernel, &image.kept, Image::INVALID),
     }
 }
 
 #[cold]
 unsafe fn sampler<'a>(kernel: &Kernel, sampler: ur_sampler_handle_t) -> Result<Binding<'a>> {
     // SAFETY: the handle is null or live.
-    object(kernel, &unsafe { Sampler::from_raw(sampler) }?.lease, Sampler::INVALID)
+    object(kernel, &unsafe { Sampler::from_raw(sampler) }?.kept, Sampler::INVALID)
 }
 
 #[cold]
-fn object<'a>(kernel: &Kernel, lease: &Arc<Lease>, code: ur_result_t) -> Result<Binding<'a>> {
-    lease.check_context(&kernel.context, code).map(|()| Binding::Object(Arc::clone(lease)))
+fn object<'a>(kernel: &Kernel, kept: &Arc<KeptObject>, code: ur_result_t) -> Result<Binding<'a>> {
+    kept.check_context(&kernel.context, code).map(|()| Binding::Object(Arc::clone(kept)))
 }

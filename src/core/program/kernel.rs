@@ -15,7 +15,7 @@ use crate::core::buffer::{Buffer, Use};
 use crate::core::context::Context;
 use crate::core::device::Device;
 use crate::core::handle::{Handle, Header, handle};
-use crate::core::image::Lease;
+use crate::core::image::KeptObject;
 use crate::core::spirv_platform;
 
 #[repr(C)]
@@ -204,7 +204,7 @@ pub enum Binding<'a> {
     Plain(Argument<'a>),
     Buffer(Use),
     /// An image or a sampler.
-    Object(Arc<Lease>),
+    Object(Arc<KeptObject>),
 }
 
 /// Arguments that are set one at a time. They keep no buffer alive: libsycl keeps its kernels
@@ -213,7 +213,7 @@ pub enum Binding<'a> {
 pub struct Bindings {
     pub arguments: Arguments,
     buffers: Vec<(usize, Weak<Buffer>, bool)>,
-    objects: Vec<(usize, Weak<Lease>)>,
+    objects: Vec<(usize, Weak<KeptObject>)>,
 }
 
 impl Bindings {
@@ -221,9 +221,9 @@ impl Bindings {
         self.buffers.retain(|(bound, ..)| *bound != index);
         self.objects.retain(|(bound, _)| *bound != index);
         match binding {
-            Binding::Object(lease) => {
-                lease.pass(&mut self.arguments, index);
-                self.objects.push((index, Arc::downgrade(&lease)));
+            Binding::Object(kept) => {
+                kept.pass(&mut self.arguments, index);
+                self.objects.push((index, Arc::downgrade(&kept)));
             }
             Binding::Plain(argument) => self.arguments.set(index, argument),
             Binding::Buffer(used) => {
@@ -234,8 +234,8 @@ impl Bindings {
 
     /// The images and samplers among the arguments. Fails if one has been released.
     pub fn objects(&self) -> Result<Vec<Arc<dyn DriverObject>>> {
-        let object = |(index, lease): &(usize, Weak<Lease>)| {
-            lease.upgrade().map(|lease| Arc::clone(&lease.object)).ok_or_else(|| {
+        let object = |(index, kept): &(usize, Weak<KeptObject>)| {
+            kept.upgrade().map(|kept| Arc::clone(&kept.object)).ok_or_else(|| {
                 let message = format!("the image or sampler of argument {index} has been released");
                 Error::new(UR_RESULT_ERROR_INVALID_MEM_OBJECT, message)
             })
