@@ -11,7 +11,7 @@ use serde::Serialize;
 use urchin_client::abi::*;
 use urchin_client::{Api, Source, backend_name};
 use urchin_hal::driver::TRIED;
-use urchin_hal::settings::BACKEND;
+use urchin_hal::settings::{BACKEND, SPIRV_PLATFORM};
 
 use crate::backend::Backend;
 use crate::output::{DIM, Format, GOOD};
@@ -46,8 +46,11 @@ struct Device {
 }
 
 pub fn run(arguments: &Arguments, format: Format) -> anyhow::Result<ExitCode> {
-    // SAFETY: no other thread runs yet. The variable would hide the other backends.
-    unsafe { env::remove_var(BACKEND.name) };
+    // SAFETY: no other thread runs yet. The variables would hide backends, or list a device twice.
+    unsafe {
+        env::remove_var(BACKEND.name);
+        env::remove_var(SPIRV_PLATFORM.name);
+    }
     let api = Source::Urchin.open()?;
     let all = api.devices()?;
     let mut backends = Vec::new();

@@ -46,8 +46,11 @@ pub struct Findings {
 #[derive(Serialize, Deserialize)]
 pub struct Seen {
     pub backend: String,
+    /// The backend as a SYCL program sees it.
+    pub reported_backend: String,
     pub name: String,
     pub platform: String,
+    pub is_on_spirv_platform: bool,
     pub vendor: u32,
     pub is_gpu: bool,
     pub is_selected: bool,
@@ -75,10 +78,6 @@ pub enum Start {
 }
 
 impl Seen {
-    pub fn is_on_spirv_platform(&self) -> bool {
-        self.platform.starts_with("Urchin SPIR-V")
-    }
-
     /// What would make the device run SPIR-V, if it does not now.
     pub fn advice_on_spirv(&self) -> Option<&str> {
         match &self.translation {
@@ -159,11 +158,13 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
         let is_same = |other: &Device| other.raw() == device.raw();
         anyhow::Ok(Seen {
             platform: platform.text(UR_PLATFORM_INFO_NAME)?,
+            is_on_spirv_platform: device.is_on_spirv_platform()?,
             vendor: device.info(UR_DEVICE_INFO_VENDOR_ID)?,
             is_gpu: device.info::<ur_device_type_t>(UR_DEVICE_INFO_TYPE)? == UR_DEVICE_TYPE_GPU,
             is_selected: !arguments.select || platform.selected_devices()?.iter().any(is_same),
             runs_targets: arguments.target.iter().any(|target| runs(device, target)),
             backend: backend_name(device.backend()?).to_owned(),
+            reported_backend: backend_name(device.reported_backend()?).to_owned(),
             name: device.name()?,
             adapter: adapter_file(device),
             fill_error: arguments

@@ -221,8 +221,8 @@ impl Report {
 
     /// Whether the runtime's programs get the GPUs that Urchin has.
     fn check_reach(&mut self, runtime: &Runtime, seen: &[Seen], own_devices: &[Seen]) {
-        for Seen { backend, name, adapter, .. } in seen {
-            self.ok(format!("programs get {backend}: {name}, through {adapter}"));
+        for Seen { reported_backend, name, adapter, .. } in seen {
+            self.ok(format!("programs get {reported_backend}: {name}, through {adapter}"));
         }
         let is_unseen = |own: &&Seen| {
             is_gpu_backend(&own.backend) && seen.iter().all(|s| s.backend != own.backend)

@@ -82,7 +82,8 @@ impl Report {
         let chosen = offer.default_device();
         let outcome = match chosen {
             Some(device) => {
-                format!("{way}, it gets {}: {}, {}", device.backend, device.name, offer.why(device))
+                let Seen { reported_backend, name, .. } = device;
+                format!("{way}, it gets {reported_backend}: {name}, {}", offer.why(device))
             }
             None => format!("{way}, it gets no device"),
         };
@@ -110,8 +111,8 @@ impl Offer<'_> {
 
     /// A compiler's allow-list admits CUDA, HIP and Intel's own drivers.
     fn is_hidden_by_allow_list(&self, device: &Seen) -> bool {
-        let is_admitted = ["cuda", "hip"].contains(&&*device.backend)
-            || device.vendor == INTEL && !device.is_on_spirv_platform();
+        let is_admitted = ["cuda", "hip"].contains(&&*device.reported_backend)
+            || device.vendor == INTEL && !device.is_on_spirv_platform;
         self.start == Start::Directly && !is_admitted && self.runtime.allow_list().is_some()
     }
 
@@ -134,7 +135,7 @@ impl Offer<'_> {
             format!("because it is the first {kind}")
         } else if !device.runs_targets {
             "which cannot run its kernels".into()
-        } else if device.is_on_spirv_platform() {
+        } else if device.is_on_spirv_platform {
             format!("because Urchin compiles its SPIR-V for that {kind}")
         } else {
             format!("because it is the first {kind} that runs its kernels")

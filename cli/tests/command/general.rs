@@ -5,9 +5,19 @@ use std::os::unix::process::ExitStatusExt;
 use std::path::Path;
 use std::process::{Command, Stdio};
 
-use urchin_testkit::{Run, Target, scratch};
+use urchin_testkit::{Run, Target, nvrtc, scratch};
 
 use super::{json, urchin};
+
+#[test]
+fn ls_lists_each_device_once_under_its_own_backend() {
+    let ls = |setting| {
+        let mut ls = urchin(Target::SimCuda, "ls");
+        ls.env("URCHIN_NVRTC", nvrtc()).env("URCHIN_SPIRV_PLATFORM", setting).succeeds()
+    };
+    assert!(ls("off").contains("cuda:0"));
+    assert_eq!([ls("only"), ls("both")], [ls("off"), ls("off")]);
+}
 
 #[test]
 fn ls_lists_devices_and_says_why_a_backend_is_absent() {

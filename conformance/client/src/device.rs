@@ -171,8 +171,18 @@ impl Device {
         Ok(unsafe { Object::from_raw(self.adapter(), raw) })
     }
 
+    /// The backend that drives it, on whichever platform it is listed.
     pub fn backend(&self) -> Result<ur_backend_t> {
+        self.adapter().object().info(UR_ADAPTER_INFO_BACKEND)
+    }
+
+    /// The backend that a SYCL program sees. Urchin's SPIR-V platform reports OpenCL.
+    pub fn reported_backend(&self) -> Result<ur_backend_t> {
         self.platform()?.info(UR_PLATFORM_INFO_BACKEND)
+    }
+
+    pub fn is_on_spirv_platform(&self) -> Result<bool> {
+        Ok(self.platform()?.text(UR_PLATFORM_INFO_NAME)?.starts_with("Urchin SPIR-V"))
     }
 
     /// A context of this device alone.

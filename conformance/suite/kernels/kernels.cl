@@ -108,7 +108,7 @@ static __attribute__((noinline)) uint constant_seven(void) { return __spirv_Spec
 
 __kernel void conform_specialized(__global uint *out) { *out = constant_seven(); }
 #else
-// A SPIR-V driver needs one of Intel's extensions to find a global.
+// As SPIR-V, this global is in global.ll.
 __attribute__((device)) uint conform_table[4];
 #endif
 

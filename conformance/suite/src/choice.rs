@@ -24,6 +24,7 @@ pub struct Choice {
 pub struct Subject {
     pub device: String,
     pub backend: String,
+    pub spirv_platform: bool,
     pub driver: String,
     pub release: String,
     /// All of its platform, itself included.

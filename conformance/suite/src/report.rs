@@ -141,7 +141,8 @@ impl Report {
 impl Display for Subject {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let Self { device, backend, driver, release, .. } = self;
-        write!(f, "{device} ({backend}, driver {driver}, interface of oneAPI {release})")
+        let platform = if self.spirv_platform { ", SPIR-V platform" } else { "" };
+        write!(f, "{device} ({backend}{platform}, driver {driver}, interface of oneAPI {release})")
     }
 }
 

@@ -41,6 +41,7 @@ impl Rig {
         Ok(Subject {
             device: self.device.name()?,
             backend: backend_name(self.backend).to_owned(),
+            spirv_platform: self.device.is_on_spirv_platform()?,
             driver: self.device.text(UR_DEVICE_INFO_DRIVER_VERSION)?,
             release: self.device.api().release().name.to_owned(),
             devices: self.device.platform()?.devices()?.iter().map(Model::of).collect(),

@@ -72,6 +72,17 @@ fn it_foretells_the_default_device_and_names_what_keeps_the_gpu_away() {
 }
 
 #[test]
+fn it_tries_a_card_that_is_on_the_spirv_platform_alone() {
+    let lib = runtime_with_urchin("doctor-only");
+    let mut doctor = command(&cli(), &lib, &[CARD]);
+    doctor.env("URCHIN_SPIRV_PLATFORM", "only").args(["doctor", "--prefix"]).arg(&lib);
+    let report = doctor.finish().stdout;
+    finding(&report, "a fill works on cuda");
+    finding(&report, "programs get opencl");
+    assert!(!report.contains("programs do not get"), "{report}");
+}
+
+#[test]
 fn it_tells_native_code_and_the_headers_own_kernels_from_spirv() {
     let lib = runtime_with_urchin("doctor-targets");
     let doctor = |program: PathBuf| {

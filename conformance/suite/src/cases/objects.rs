@@ -117,11 +117,9 @@ fn device_limits(rig: &Rig) -> Outcome {
 fn relations(rig: &Rig) -> Outcome {
     let (platform, device) = (rig.device.platform()?, rig.device.raw());
     same("the platform's adapter", platform.info(UR_PLATFORM_INFO_ADAPTER)?, rig.adapter().raw())?;
-    same(
-        "the adapter's backend",
-        rig.adapter().object().info(UR_ADAPTER_INFO_BACKEND)?,
-        rig.backend,
-    )?;
+    // libsycl gives SPIR-V only to a platform that reports OpenCL or Level Zero.
+    let backend = if rig.device.is_on_spirv_platform()? { UR_BACKEND_OPENCL } else { rig.backend };
+    same("the platform's backend", rig.device.reported_backend()?, backend)?;
     require!(platform.devices()?.contains(&rig.device), "the device is not among its platform's");
     same("the context's devices", rig.context.list(UR_CONTEXT_INFO_DEVICES)?, vec![device])?;
     same("their number", rig.context.info(UR_CONTEXT_INFO_NUM_DEVICES)?, 1u32)?;

@@ -152,10 +152,14 @@ fn specialization(rig: &Rig) -> Outcome {
 }
 
 fn global(rig: &Rig) -> Outcome {
-    if Image::of(&rig.device)?.is_spirv() {
-        return Err(Stop::NotRun("the suite's SPIR-V has no device global".to_owned()));
-    }
-    let (program, queue, name) = (rig.program()?.raw(), rig.queue.raw(), c"conform_table".as_ptr());
+    let holder = match Image::of(&rig.device)?.is_spirv() {
+        true => {
+            let program = rig.context.program_of_il(include_bytes!("../../kernels/global.spv"))?;
+            program.build().map(|()| program)?
+        }
+        false => rig.program()?.clone(),
+    };
+    let (program, queue, name) = (holder.raw(), rig.queue.raw(), c"conform_table".as_ptr());
     let (mut size, mut pointer, mut found) = (0, null_mut(), [0u8; 12]);
     ur!(
         rig,

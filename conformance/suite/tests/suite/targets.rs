@@ -1,20 +1,20 @@
 //! Urchin passes the suite on every driver that the tests have.
 
-use urchin_testkit::{Run, Sycl, Target, library, prepend_path};
+use urchin_testkit::{Run, Sycl, Target, library, nvrtc, prepend_path};
 
 use crate::{Results, conform, text};
 
 /// The cases that are unsupported or not run, by parts of their names. Each part has to occur,
 /// so that neither a lost feature nor a stale entry goes unseen.
 fn gaps(target: Target) -> Vec<&'static str> {
-    const SPIRV: [&str; 3] = ["program/device-global", "launch/cluster", "launch/fault"];
+    const SPIRV: [&str; 2] = ["launch/cluster", "launch/fault"];
     const ONE_DEVICE: [&str; 5] =
         ["^devices/buffer", "^devices/kernel", "^devices/copy", "^devices/peer", "other-device/"];
     const GPU: [&str; 4] =
         ["program/specialization", "native/platform", "sub-devices/", "property-not-offered"];
-    const POCL: [&str; 2] = ["launch/cooperative", "function-pointer"];
+    const CPU: [&str; 2] = ["launch/cooperative", "function-pointer"];
     match target {
-        Target::Host => [&SPIRV[..], &POCL, &["native/", "devices/", "other-device/"]].concat(),
+        Target::Host => [&SPIRV[..], &CPU, &["native/", "devices/", "other-device/"]].concat(),
         Target::SimCuda => GPU.to_vec(),
         Target::SimHip(version) if version < "7" => {
             [&GPU[..], &["launch/cluster", "launch/fault"]].concat()
@@ -22,8 +22,8 @@ fn gaps(target: Target) -> Vec<&'static str> {
         Target::SimHip(_) => [&GPU[..], &["launch/cluster"]].concat(),
         Target::SimLevelZero => [&SPIRV[..], &["property-not-offered"]].concat(),
         Target::IntelOpenCl => [&SPIRV[..], &ONE_DEVICE, &["launch/cooperative"]].concat(),
-        Target::Pocl => [&SPIRV[..], &ONE_DEVICE, &POCL].concat(),
-        Target::SimOpenClGpu => [&SPIRV[..], &["^devices/peer"], &POCL].concat(),
+        Target::Pocl => [&SPIRV[..], &ONE_DEVICE, &CPU, &["device-global"]].concat(),
+        Target::SimOpenClGpu => [&SPIRV[..], &["^devices/peer", "device-global"], &CPU].concat(),
     }
 }
 
@@ -118,6 +118,26 @@ targets! {
     intel_opencl: Target::IntelOpenCl,
     pocl: Target::Pocl,
     simulated_opencl_gpu: Target::SimOpenClGpu,
+}
+
+#[test]
+fn host_on_the_spirv_platform() {
+    passes_with(
+        Target::Host,
+        &[("URCHIN_SPIRV_PLATFORM", "only"), ("URCHIN_NVRTC", nvrtc().to_str().unwrap())],
+        &[],
+    );
+}
+
+/// The simulated driver does not execute translated kernels.
+#[test]
+fn a_card_on_the_spirv_platform_keeps_its_backend() {
+    let mut command = conform(Target::SimCuda);
+    command.env("URCHIN_SPIRV_PLATFORM", "only").env("URCHIN_NVRTC", nvrtc());
+    let results = Results::of(command.args(["--exact", "object/relations"]));
+    assert_eq!(results.names("passed"), ["object/relations", "exit"]);
+    assert_eq!(results.0["subject"]["backend"], "cuda");
+    assert_eq!(results.0["subject"]["spirv_platform"], true);
 }
 
 #[test]
