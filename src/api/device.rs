@@ -12,6 +12,7 @@ use super::check::pointers::{Listing, known_flags, offer, unknown};
 use crate::core::adapter::{Adapter, Platform};
 use crate::core::device::Device;
 use crate::core::handle::Handle;
+use crate::core::spirv_platform::onemkl;
 use crate::core::{device_info, selector};
 use crate::schedule::busy_schedulers;
 
@@ -208,9 +209,14 @@ pub unsafe extern "C" fn urDeviceGetNativeHandle(
     entry!(urDeviceGetNativeHandle, {
         // SAFETY: `hDevice` is null or live.
         let device = unsafe { Device::from_raw(hDevice) }?;
-        device.platform.check_native_handles()?;
+        let native = match onemkl::device_handle(&device)? {
+            Some(stand_in) => stand_in,
+            None => {
+                device.platform.check_native_handles().and_then(|()| device.backend.native())?
+            }
+        };
         // SAFETY: `phNativeDevice` is null or writable.
-        unsafe { output!(phNativeDevice) }?.write(device.backend.native()?);
+        unsafe { output!(phNativeDevice) }?.write(native);
         Ok(())
     })
 }

@@ -20,6 +20,7 @@ use super::external::Mappings;
 use super::handle::{Handle, Header, handle};
 use super::memory::ContextMemory;
 use super::paging::Paging;
+use super::spirv_platform::onemkl;
 use crate::schedule::workers::Job;
 use crate::schedule::{Closing, Reaper, Scheduler, StandIn, reclaiming};
 
@@ -56,6 +57,9 @@ handle!(Context, ur_context_handle_t_, "context", UR_RESULT_ERROR_INVALID_CONTEX
 impl Context {
     /// The devices are at least one, all of one platform.
     pub fn create(devices: Vec<Arc<Device>>) -> Result<Arc<Self>> {
+        if devices[0].platform.is_second {
+            onemkl::load_opencl();
+        }
         Ok(Self::new(devices[0].platform.backend.create_context(&backends(&devices))?, devices))
     }
 

@@ -12,6 +12,7 @@ use urchin_hal::{Error, Result, ensure};
 use super::adapter::Platform;
 use super::handle::{Header, handle};
 use super::process;
+use super::spirv_platform::onemkl::StandIn;
 use super::spirv_platform::{Offer, queries};
 
 #[repr(C)]
@@ -20,6 +21,7 @@ pub struct Device {
     pub platform: Arc<Platform>,
     pub backend: Arc<dyn backend::Device>,
     pub origin: Option<Origin>,
+    pub stand_in: OnceLock<&'static StandIn>,
     facts: OnceLock<Facts>,
     sub_devices: Mutex<Vec<Weak<Device>>>,
 }
@@ -59,9 +61,9 @@ impl Device {
         backend: Arc<dyn backend::Device>,
         origin: Option<Origin>,
     ) -> Arc<Self> {
-        let (facts, sub_devices) = Default::default();
+        let (stand_in, facts, sub_devices) = Default::default();
         let header = Header::new::<Self>();
-        Arc::new(Self { header, platform, backend, origin, facts, sub_devices })
+        Arc::new(Self { header, platform, backend, origin, stand_in, facts, sub_devices })
     }
 
     #[inline]

@@ -18,7 +18,7 @@ pub fn files() -> (PathBuf, Vec<PathBuf>) {
     settings::examined_files().unwrap_or_else(|| ("/proc/self/exe".into(), libraries()))
 }
 
-fn libraries() -> Vec<PathBuf> {
+pub fn libraries() -> Vec<PathBuf> {
     unsafe extern "C" fn add(info: *mut libc::dl_phdr_info, _: usize, list: *mut c_void) -> c_int {
         // SAFETY: the linker passes a record whose name is a C string, and the list from below.
         let (name, list) =
@@ -42,6 +42,14 @@ pub fn has_sycl() -> bool {
     }
     // SAFETY: the callback has the signature asked for, and takes no data.
     unsafe { libc::dl_iterate_phdr(Some(is_sycl), null_mut()) != 0 || *IS_EXAMINING }
+}
+
+/// The file of each of the nearest functions on this thread's stack.
+pub fn callers() -> impl Iterator<Item = PathBuf> {
+    let mut frames = [null_mut(); 32];
+    // SAFETY: the array has the room that is stated.
+    let count = unsafe { libc::backtrace(frames.as_mut_ptr(), frames.len() as c_int) };
+    frames.into_iter().take(count as usize).filter_map(|frame| urchin_jit::file_at(frame.addr()))
 }
 
 /// Whether a function is the SYCL runtime's own.

@@ -3,7 +3,9 @@
 
 use std::process::Command;
 
-use urchin_testkit::{Program, Run, Sycl, Target, dependency, library, nvrtc, root, scratch};
+use urchin_testkit::{
+    Program, Run, Sycl, Target, dependency, library, nvrtc, prepend_path, root, scratch,
+};
 
 /// What dpctl 0.22.1 passes on upstream's OpenCL adapter. Its other tests skip, for want of a GPU.
 const PASSED_UPSTREAM: usize = 1423;
@@ -57,27 +59,35 @@ fn dpnps_group_algorithms_pass_with_sub_groups_of_64() {
     sample_tensor_tests(&modules, 12, "64");
 }
 
+fn python_on_runtime(target: Target, release: &Sycl) -> Command {
+    let shim = Program::c(root().join("tests/python/newer_runtime.c")).shared().build();
+    // dpnp's files name their environment's runtime ahead of any library path.
+    let preloaded = [release.lib().join("libsycl.so.9"), shim];
+    let mut command = python(target);
+    command.env("LD_PRELOAD", std::env::join_paths(preloaded).unwrap());
+    command
+}
+
 #[test]
 fn dpnp_runs_on_the_host_under_each_2026_runtime() {
-    let shim = Program::c(root().join("tests/python/newer_runtime.c")).shared().build();
     for release in &Sycl::ALL[1..] {
-        let mut script = python(Target::Host);
-        // dpnp's files name their environment's runtime ahead of any library path.
-        let preloaded = [release.lib().join("libsycl.so.9"), shim.clone()];
-        script.env("LD_PRELOAD", std::env::join_paths(preloaded).unwrap());
+        let mut script = python_on_runtime(Target::Host, release);
         let printed = script.arg(root().join("tests/python/translated.py")).succeeds();
         assert_eq!(printed, "Urchin SPIR-V on host\n", "{release:?}");
     }
 }
 
-/// A process for each, since oneMKL keeps a lock when it throws.
 #[test]
-fn onemkls_solvers_throw_on_the_simulated_card_and_name_the_cause() {
-    for library in ["blas", "lapack", "fft"] {
-        let mut script = python(Target::SimCuda);
+fn onemkl_throws_each_time_on_the_simulated_card_and_names_the_cause() {
+    // An earlier libsycl reaches OpenCL in another way. Its folder here lacks OpenCL's loader.
+    let mut earlier = python_on_runtime(Target::SimCuda, &Sycl::ALL[1]);
+    for folder in [dependency("dpnp").join("lib"), Sycl::ALL[1].lib()] {
+        prepend_path(&mut earlier, "LD_LIBRARY_PATH", &folder);
+    }
+    for mut script in [python(Target::SimCuda), earlier] {
         script.env("URCHIN_NVRTC", nvrtc()).env("URCHIN_SIM_ALLOW_LEAKS", "1");
-        let printed = script.arg(root().join("tests/python/refused.py")).arg(library).succeeds();
-        assert!(printed.contains("has no OpenCL handles"), "{library}: {printed}");
+        let printed = script.arg(root().join("tests/python/refused.py")).succeeds();
+        assert_eq!(printed, "refused\n".repeat(6));
     }
 }
 

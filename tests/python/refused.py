@@ -1,13 +1,16 @@
-"""One of oneMKL's BLAS, LAPACK and FFT on a card that runs translated SPIR-V."""
+"""oneMKL's matrix products, LAPACK and FFT, each twice, on a card that runs translated SPIR-V."""
 
-import sys
+import faulthandler
 
 import dpnp
 import numpy
 
+faulthandler.dump_traceback_later(120, exit=True)
+CAUSES = "unknown GPU architecture", "has no OpenCL handles"
+
 matrix = dpnp.asarray(numpy.eye(64))
-calls = {"blas": lambda m: m @ m, "lapack": dpnp.linalg.inv, "fft": dpnp.fft.fft}
-try:
-    calls[sys.argv[1]](matrix)
-except (RuntimeError, ValueError) as error:
-    print(error)
+for call in [lambda m: m @ m, dpnp.linalg.cholesky, dpnp.fft.fft] * 2:
+    try:
+        call(matrix)
+    except RuntimeError as error:
+        print("refused" if any(cause in str(error) for cause in CAUSES) else error)

@@ -161,8 +161,8 @@ impl Report {
         }
         if devices.iter().any(is_translating_card) {
             self.note(
-                "SPIR-V programs pick the card, where oneMKL's BLAS, LAPACK and FFT throw: in dpnp, \
-                 `dot`, `@`, `linalg` and `fft`",
+                "SPIR-V programs pick the card, where most of oneMKL's BLAS, LAPACK and FFT throws \
+                 \"unknown GPU architecture\": in dpnp, `@`, `fft` and much of `dot` and `linalg`",
                 "run those on a CPU device, or set URCHIN_SPIRV_PLATFORM=off to hide the card",
             );
         }

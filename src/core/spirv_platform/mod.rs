@@ -3,7 +3,9 @@
 //! libsycl gives SPIR-V only to a platform that reports the OpenCL or Level Zero backend. So each
 //! device that runs translated SPIR-V appears again, on a platform that reports OpenCL. The two
 //! share the backend's objects. The second has no native handles, which would pass for OpenCL's.
+//! [`onemkl`] makes the one exception.
 
+pub mod onemkl;
 pub mod queries;
 
 use std::sync::LazyLock;
@@ -66,9 +68,8 @@ pub fn no_native_handles() -> Error {
     let variable = SPIRV_PLATFORM.name;
     let message = format!(
         "this device runs SPIR-V through Urchin's translator and has no OpenCL handles, which \
-         oneMKL's BLAS, LAPACK and FFT and all OpenCL interop need. Use a CPU device for those, or \
-         set {variable}=off to hide this one. Restart the program first: oneMKL keeps a lock \
-         after this error, and hangs if it is called again"
+         most of oneMKL's BLAS, LAPACK and FFT and all OpenCL interop need. Use a CPU device for \
+         those, or set {variable}=off to hide this one"
     );
     with_cause_for_sycl(Error::new(UR_RESULT_ERROR_UNSUPPORTED_FEATURE, message))
 }
