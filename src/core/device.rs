@@ -12,7 +12,7 @@ use urchin_hal::{Error, Result, ensure};
 use super::adapter::Platform;
 use super::handle::{Header, handle};
 use super::process;
-use super::spirv_platform::onemkl::StandIn;
+use super::spirv_platform::onemkl::OpenClDevice;
 use super::spirv_platform::{Offer, queries};
 
 #[repr(C)]
@@ -21,7 +21,7 @@ pub struct Device {
     pub platform: Arc<Platform>,
     pub backend: Arc<dyn backend::Device>,
     pub origin: Option<Origin>,
-    pub stand_in: OnceLock<&'static StandIn>,
+    pub stand_in: OnceLock<&'static OpenClDevice>,
     facts: OnceLock<Facts>,
     sub_devices: Mutex<Vec<Weak<Device>>>,
 }

@@ -12,7 +12,14 @@ use urchin_hal::driver;
 
 const NAMES: &[u8] = b"\0libOpenCL.so.1\0libur_adapter_opencl.so\0";
 
-pub fn load() -> io::Result<()> {
+/// OpenCL's loader has to be loaded already.
+pub fn load() {
+    if let Err(error) = open() {
+        log::warn!("SYCL's native handles may not work on OpenCL: {error}");
+    }
+}
+
+fn open() -> io::Result<()> {
     // SAFETY: the name is a C string, and a new descriptor has no other owner.
     let mut file = match unsafe { libc::memfd_create(c"urchin".as_ptr(), libc::MFD_CLOEXEC) } {
         -1 => return Err(io::Error::last_os_error()),

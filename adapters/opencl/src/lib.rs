@@ -1,6 +1,6 @@
 //! The OpenCL backend, for any platform with `cl_intel_unified_shared_memory`.
 
-mod alias;
+pub mod alias;
 mod buffer;
 mod builtin;
 mod context;

@@ -51,10 +51,8 @@ pub fn discover() -> Discovery {
             Err(error) => leave_out(error.to_string()),
         }
     }
-    if !discovery.platforms.is_empty()
-        && let Err(error) = crate::alias::load()
-    {
-        log::warn!("SYCL's native handles may not work on OpenCL: {error}");
+    if !discovery.platforms.is_empty() {
+        crate::alias::load();
     }
     discovery
 }

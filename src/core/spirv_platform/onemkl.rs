@@ -13,30 +13,27 @@ use std::sync::atomic::Ordering::{Acquire, Release};
 
 use urchin_abi::*;
 use urchin_hal::{Result, driver, offload};
+use urchin_opencl::sys::{
+    CL_DEVICE_MAX_COMPUTE_UNITS, CL_DEVICE_MAX_WORK_GROUP_SIZE, CL_DEVICE_PARENT_DEVICE,
+    CL_DEVICE_PARTITION_MAX_SUB_DEVICES, CL_INVALID_DEVICE, CL_INVALID_VALUE, CL_SUCCESS,
+};
 
 use crate::core::device::Device;
 use crate::core::process;
 
 const OPENCL: &str = "libOpenCL.so.1";
 
-const CL_SUCCESS: i32 = 0;
-const CL_INVALID_VALUE: i32 = -30;
-const CL_INVALID_DEVICE: i32 = -33;
-const CL_DEVICE_MAX_COMPUTE_UNITS: u32 = 0x1002;
-const CL_DEVICE_MAX_WORK_GROUP_SIZE: u32 = 0x1004;
-const CL_DEVICE_PARENT_DEVICE: u32 = 0x1042;
-const CL_DEVICE_PARTITION_MAX_SUB_DEVICES: u32 = 0x1043;
-
 /// `cl_icd_dispatch`, through which OpenCL's loader calls an object, as far as `clReleaseDevice`.
 #[repr(C)]
 struct Dispatch {
     platform_calls: [usize; 3],
-    get_device_info: unsafe extern "C" fn(&StandIn, u32, usize, *mut c_void, *mut usize) -> i32,
+    get_device_info:
+        unsafe extern "C" fn(&OpenClDevice, u32, usize, *mut c_void, *mut usize) -> i32,
     create_context: extern "C" fn(usize, u32, usize, usize, usize, Option<&mut i32>) -> usize,
     /// Those that a device can reach all return a status.
     other_calls: [extern "C" fn() -> i32; 89],
-    retain_device: extern "C" fn(&StandIn) -> i32,
-    release_device: extern "C" fn(&StandIn) -> i32,
+    retain_device: extern "C" fn(&OpenClDevice) -> i32,
+    release_device: extern "C" fn(&OpenClDevice) -> i32,
 }
 
 static DISPATCH: Dispatch = Dispatch {
@@ -49,7 +46,7 @@ static DISPATCH: Dispatch = Dispatch {
 };
 
 #[repr(C)]
-pub struct StandIn {
+pub struct OpenClDevice {
     dispatch: &'static Dispatch,
     compute_units: u32,
     max_group_size: usize,
@@ -76,14 +73,14 @@ pub fn device_handle(device: &Device) -> Result<Option<ur_native_handle_t>> {
     if !(device.platform.is_second && is_caller() && has_opencl()) {
         return Ok(None);
     }
-    let stand_in = StandIn {
+    let stand_in = OpenClDevice {
         dispatch: &DISPATCH,
         compute_units: device.number(UR_DEVICE_INFO_MAX_COMPUTE_UNITS)? as u32,
         max_group_size: device.number(UR_DEVICE_INFO_MAX_WORK_GROUP_SIZE)? as usize,
     };
     let kept = *device.stand_in.get_or_init(|| {
-        // libsycl retains the handle. Before 2026.2 it finds that call in this file, if loaded.
-        open_beside_sycl("libur_adapter_opencl.so.0");
+        // libsycl retains the handle.
+        urchin_opencl::alias::load();
         // oneMKL may use the handle until the process ends.
         driver::keep(stand_in)
     });
@@ -111,7 +108,7 @@ fn open_beside_sycl(name: &str) -> bool {
 /// # Safety
 /// As for `clGetDeviceInfo`: `answer` is null or has `room` bytes, and `size` is null or writable.
 unsafe extern "C" fn get_device_info(
-    device: &StandIn,
+    device: &OpenClDevice,
     query: u32,
     room: usize,
     answer: *mut c_void,
@@ -157,6 +154,6 @@ extern "C" fn refuse() -> i32 {
 }
 
 /// OpenCL keeps no count for a device that is no sub-device.
-extern "C" fn leave_uncounted(_: &StandIn) -> i32 {
+extern "C" fn leave_uncounted(_: &OpenClDevice) -> i32 {
     CL_SUCCESS
 }

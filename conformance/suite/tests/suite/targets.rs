@@ -12,9 +12,9 @@ fn gaps(target: Target) -> Vec<&'static str> {
         ["^devices/buffer", "^devices/kernel", "^devices/copy", "^devices/peer", "other-device/"];
     const GPU: [&str; 4] =
         ["program/specialization", "native/platform", "sub-devices/", "property-not-offered"];
-    const CPU: [&str; 2] = ["launch/cooperative", "function-pointer"];
+    const POCL: [&str; 2] = ["launch/cooperative", "function-pointer"];
     match target {
-        Target::Host => [&SPIRV[..], &CPU, &["native/", "devices/", "other-device/"]].concat(),
+        Target::Host => [&SPIRV[..], &POCL, &["native/", "devices/", "other-device/"]].concat(),
         Target::SimCuda => GPU.to_vec(),
         Target::SimHip(version) if version < "7" => {
             [&GPU[..], &["launch/cluster", "launch/fault"]].concat()
@@ -22,8 +22,8 @@ fn gaps(target: Target) -> Vec<&'static str> {
         Target::SimHip(_) => [&GPU[..], &["launch/cluster"]].concat(),
         Target::SimLevelZero => [&SPIRV[..], &["property-not-offered"]].concat(),
         Target::IntelOpenCl => [&SPIRV[..], &ONE_DEVICE, &["launch/cooperative"]].concat(),
-        Target::Pocl => [&SPIRV[..], &ONE_DEVICE, &CPU, &["device-global"]].concat(),
-        Target::SimOpenClGpu => [&SPIRV[..], &["^devices/peer", "device-global"], &CPU].concat(),
+        Target::Pocl => [&SPIRV[..], &ONE_DEVICE, &POCL, &["device-global"]].concat(),
+        Target::SimOpenClGpu => [&SPIRV[..], &["^devices/peer", "device-global"], &POCL].concat(),
     }
 }
 
