@@ -94,6 +94,15 @@ pub unsafe trait Handle: Sized + Send + Sync + 'static {
     /// `raw` is null or some adapter's handle, and stays alive for `'a`.
     #[inline]
     unsafe fn from_raw<'a>(raw: *mut Self::Raw) -> Result<Borrowed<'a, Self>> {
+        // SAFETY: the caller's promise is the same.
+        unsafe { Self::recognize(raw) }
+            .ok_or_else(|| refusal(raw as usize, Self::NAME, Self::INVALID))
+    }
+
+    /// # Safety
+    /// As for [`Self::from_raw`].
+    #[inline]
+    unsafe fn recognize<'a>(raw: *mut Self::Raw) -> Option<Borrowed<'a, Self>> {
         let header = raw.cast::<Header>();
         // SAFETY: any adapter's handle has a first word. Only Urchin's have this one, and so a
         // whole header.
@@ -104,10 +113,10 @@ pub unsafe trait Handle: Sized + Send + Sync + 'static {
                 && (*header).tag.load(Relaxed) == Self::TAG as u32
         };
         if !is_valid {
-            return Err(refusal(raw as usize, Self::NAME, Self::INVALID));
+            return None;
         }
         // SAFETY: the tag shows a `Self` in an `Arc`, and the borrowed count is never dropped.
-        Ok(Borrowed(ManuallyDrop::new(unsafe { Arc::from_raw(raw.cast()) }), PhantomData))
+        Some(Borrowed(ManuallyDrop::new(unsafe { Arc::from_raw(raw.cast()) }), PhantomData))
     }
 
     /// # Safety

@@ -10,15 +10,12 @@ use super::stamp::{Stamp, Subject, busy_schedulers};
 use super::workers::Job;
 
 /// A fill or copy that names a range, and may be waiting for the caller.
+#[derive(Clone)]
 pub struct GatedUser(Arc<Completion>);
 
 impl GatedUser {
     pub fn is_over(&self) -> bool {
         self.0.is_over()
-    }
-
-    pub fn share(&self) -> Self {
-        Self(Arc::clone(&self.0))
     }
 
     /// Has a worker run `job`, which may block, once the command has ended.

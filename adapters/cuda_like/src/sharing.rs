@@ -6,6 +6,7 @@ use urchin_hal::{Error, Result, driver_constants, driver_structs};
 use super::Driver;
 use super::context::GpuContext;
 use super::on_device::OnDevice;
+use super::owned::Owned;
 use super::status::Status;
 
 driver_structs! {
@@ -46,31 +47,17 @@ impl<D: Driver> Sharing for GpuContext<D> {
     ) -> Result<Box<dyn Opened>> {
         let on_device = self.on(device)?;
         let calls = calls(on_device)?;
-        // SAFETY: the output is writable, and the caller vouches for the name.
-        let address = on_device.get("opening another process's memory", |_, address| unsafe {
-            (calls.open)(address, IpcHandle { reserved: *name }, LAZY_PEER_ACCESS)
-        })?;
-        Ok(Box::new(GpuOpened { on_device, calls, address }))
+        // SAFETY: the output is writable, the caller vouches for the name, and `close` undoes one open.
+        Ok(Box::new(unsafe {
+            Owned::create(on_device, "opening another process's memory", calls.close, |address| {
+                (calls.open)(address, IpcHandle { reserved: *name }, LAZY_PEER_ACCESS)
+            })
+        }?))
     }
 }
 
-struct GpuOpened<D: Driver> {
-    on_device: OnDevice<D>,
-    calls: &'static ShareCalls,
-    address: usize,
-}
-
-impl<D: Driver> Opened for GpuOpened<D> {
+impl<D: Driver> Opened for Owned<D> {
     fn address(&self) -> usize {
-        self.address
-    }
-}
-
-impl<D: Driver> Drop for GpuOpened<D> {
-    fn drop(&mut self) {
-        // SAFETY: this is one of the driver's counted opens, and no work in flight uses it.
-        self.on_device.release("closing another process's memory", |_| unsafe {
-            (self.calls.close)(self.address)
-        });
+        self.handle
     }
 }

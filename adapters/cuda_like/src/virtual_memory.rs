@@ -6,10 +6,10 @@ use urchin_hal::address_space::{AddressSpace, Mapping};
 use urchin_hal::backend::{self, Access, Device, VirtualMemory};
 use urchin_hal::{Result, driver_constants, driver_structs};
 
-use super::Driver;
 use super::device::ask;
 use super::on_device::OnDevice;
 use super::status::{self, Status};
+use super::{Driver, Place};
 
 driver_structs! {
     STRUCTS;
@@ -60,7 +60,7 @@ impl Paging {
     }
 }
 
-/// The calls of one context. Each names its devices, so any of them may be the current one.
+/// The calls of one context. Each names its devices, and only `allocate` needs one to be current.
 pub(super) struct GpuVirtualMemory<D: Driver> {
     on_device: OnDevice<D>,
     paging: &'static Paging,
@@ -119,10 +119,13 @@ impl<D: Driver> VirtualMemory for GpuVirtualMemory<D> {
         size: usize,
     ) -> Result<Box<dyn backend::PhysicalMemory>> {
         let (&Self { on_device, paging }, properties) = (self, properties(device)?);
+        // Revisions of ROCm 7 take the memory from the current device, whatever the properties say.
+        let place = Place { device: properties.location.id, ..on_device.place };
         // SAFETY: the output is writable, and the properties outlive the call.
-        let handle = on_device.get("allocating physical memory", |_, handle| unsafe {
-            (paging.create)(handle, size, &properties, 0)
-        })?;
+        let handle = OnDevice { place, ..on_device }
+            .get("allocating physical memory", |_, handle| unsafe {
+                (paging.create)(handle, size, &properties, 0)
+            })?;
         Ok(Box::new(PhysicalMemory { on_device, paging, handle }))
     }
 }

@@ -113,7 +113,7 @@ impl Hip {
         // SAFETY: the declarations are checked against `hip_runtime_api.h`.
         let paging = unsafe { VirtualMemoryApi::load(find) };
         hip.paging = (paging.ok().filter(|_| hip.version >= FIRST_WITH_VIRTUAL_MEMORY))
-            .map(|api| names::paging(&hip.api, api, major));
+            .map(|api| names::paging(api, major));
         if hip.version >= FIRST_WITH_IMAGES {
             // SAFETY: as above.
             let (images, external) = unsafe { (ImageApi::load(find), ExternalApi::load(find)) };

@@ -7,7 +7,6 @@ pub mod compiler;
 mod driver;
 mod library;
 mod names;
-mod physical;
 pub mod sys;
 
 use urchin_hal::backend::Discovery;

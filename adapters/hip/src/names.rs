@@ -6,7 +6,6 @@ use urchin_cuda_like::virtual_memory::Paging;
 use urchin_cuda_like::{Attribute, Calls};
 use urchin_hal::address_space::{AddressSpace, MappingLimits};
 
-use crate::physical;
 use crate::sys::*;
 
 pub fn calls(api: &Api) -> Calls {
@@ -94,12 +93,12 @@ pub fn attribute_id(attribute: Attribute, major: i32) -> Option<i32> {
     })
 }
 
-pub fn paging(runtime: &Api, api: VirtualMemoryApi, major: i32) -> Paging {
+pub fn paging(api: VirtualMemoryApi, major: i32) -> Paging {
     Paging {
         granularity: api.hipMemGetAllocationGranularity,
         reserve: api.hipMemAddressReserve,
         free: api.hipMemAddressFree,
-        create: physical::creating(runtime, &api),
+        create: api.hipMemCreate,
         release: api.hipMemRelease,
         map: api.hipMemMap,
         unmap: api.hipMemUnmap,

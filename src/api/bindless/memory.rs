@@ -179,23 +179,24 @@ pub unsafe extern "C" fn urBindlessImagesImageGetInfoExp(
     })
 }
 
-type Check = fn(&ImageLimits, &ArrayShape) -> Result<()>;
-
-/// Answers whether the device has such an image. `check_opaque` is for the driver's layout, and
-/// `is_over_usm` tells whether USM serves too.
+/// Answers whether the device has such an image, or with `is_unsampled`, such a handle to one.
 unsafe fn answer_support(
-    on: ContextAndDevice<'_>,
+    (hContext, hDevice): (ur_context_handle_t, ur_device_handle_t),
     (format, given): (*const ur_image_format_t, *const ur_image_desc_t),
     memory: ur_exp_image_mem_type_t,
-    (check_opaque, is_over_usm): (Check, bool),
+    is_unsampled: bool,
     pSupportedRet: *mut ur_bool_t,
 ) -> Result<()> {
-    // SAFETY: the pointers are null or valid.
-    let (place, array) = unsafe { (output!(pSupportedRet)?, array(format, given)?) };
-    let check = match memory {
-        UR_EXP_IMAGE_MEM_TYPE_OPAQUE_HANDLE => Some(check_opaque),
-        UR_EXP_IMAGE_MEM_TYPE_USM_POINTER => is_over_usm.then_some(limits::check_linear as _),
-        other => return Err(unknown("type of image memory", other.0)),
+    // SAFETY: the handles and pointers are null or valid.
+    let (on, place, array) = unsafe {
+        (ContextAndDevice::new(hContext, hDevice)?, output!(pSupportedRet)?, array(format, given)?)
+    };
+    let check: Option<fn(&ImageLimits, &ArrayShape) -> Result<()>> = match (memory, is_unsampled) {
+        (UR_EXP_IMAGE_MEM_TYPE_OPAQUE_HANDLE, false) => Some(limits::check_array),
+        (UR_EXP_IMAGE_MEM_TYPE_OPAQUE_HANDLE, true) => Some(limits::check_unsampled),
+        (UR_EXP_IMAGE_MEM_TYPE_USM_POINTER, false) => Some(limits::check_linear),
+        (UR_EXP_IMAGE_MEM_TYPE_USM_POINTER, true) => None,
+        (other, _) => return Err(unknown("type of image memory", other.0)),
     };
     let both = check.zip(limits::find(&on.device)?);
     place.write(both.is_some_and(|(check, limits)| check(&limits, &array).is_ok()).into());
@@ -214,17 +215,9 @@ pub unsafe extern "C" fn urBindlessImagesGetImageMemoryHandleTypeSupportExp(
     pSupportedRet: *mut ur_bool_t,
 ) -> ur_result_t {
     entry!(urBindlessImagesGetImageMemoryHandleTypeSupportExp, {
-        let (image, checks) = ((pImageFormat, pImageDesc), (limits::check_array as _, true));
+        let (on, image) = ((hContext, hDevice), (pImageFormat, pImageDesc));
         // SAFETY: the arguments are the caller's own.
-        unsafe {
-            answer_support(
-                ContextAndDevice::new(hContext, hDevice)?,
-                image,
-                imageMemHandleType,
-                checks,
-                pSupportedRet,
-            )
-        }
+        unsafe { answer_support(on, image, imageMemHandleType, false, pSupportedRet) }
     })
 }
 
@@ -240,17 +233,9 @@ pub unsafe extern "C" fn urBindlessImagesGetImageUnsampledHandleSupportExp(
     pSupportedRet: *mut ur_bool_t,
 ) -> ur_result_t {
     entry!(urBindlessImagesGetImageUnsampledHandleSupportExp, {
-        let (image, checks) = ((pImageFormat, pImageDesc), (limits::check_unsampled as _, false));
+        let (on, image) = ((hContext, hDevice), (pImageFormat, pImageDesc));
         // SAFETY: the arguments are the caller's own.
-        unsafe {
-            answer_support(
-                ContextAndDevice::new(hContext, hDevice)?,
-                image,
-                imageMemHandleType,
-                checks,
-                pSupportedRet,
-            )
-        }
+        unsafe { answer_support(on, image, imageMemHandleType, true, pSupportedRet) }
     })
 }
 
@@ -266,16 +251,8 @@ pub unsafe extern "C" fn urBindlessImagesGetImageSampledHandleSupportExp(
     pSupportedRet: *mut ur_bool_t,
 ) -> ur_result_t {
     entry!(urBindlessImagesGetImageSampledHandleSupportExp, {
-        let (image, checks) = ((pImageFormat, pImageDesc), (limits::check_array as _, true));
+        let (on, image) = ((hContext, hDevice), (pImageFormat, pImageDesc));
         // SAFETY: the arguments are the caller's own.
-        unsafe {
-            answer_support(
-                ContextAndDevice::new(hContext, hDevice)?,
-                image,
-                imageMemHandleType,
-                checks,
-                pSupportedRet,
-            )
-        }
+        unsafe { answer_support(on, image, imageMemHandleType, false, pSupportedRet) }
     })
 }

@@ -17,9 +17,10 @@ impl Mem<'_> {
     pub unsafe fn from_raw(raw: ur_mem_handle_t) -> Result<Self> {
         // SAFETY: the handle is null or live.
         unsafe {
-            Buffer::from_raw(raw)
-                .map(Self::Buffer)
-                .or_else(|refusal| Image::from_raw(raw).map(Self::Image).map_err(|_| refusal))
+            match Image::recognize(raw) {
+                Some(image) => Ok(Self::Image(image)),
+                None => Buffer::from_raw(raw).map(Self::Buffer),
+            }
         }
     }
 }

@@ -58,7 +58,7 @@ impl Pinned {
     fn release(self: &Arc<Self>) {
         self.is_released.store(true, Release);
         if let Err(user) = finish_work_on(&self.reaper, self.range.clone()) {
-            *self.awaited.lock() = Some(user.share());
+            *self.awaited.lock() = Some(user.clone());
             let this = Arc::downgrade(self);
             return user.then(Box::new(move || this.upgrade().iter().for_each(Self::release)));
         }
@@ -75,7 +75,7 @@ impl Pinned {
         if !self.is_released.load(Acquire) {
             return true;
         }
-        let awaited = self.awaited.lock().as_ref().map(GatedUser::share);
+        let awaited = self.awaited.lock().clone();
         if awaited.is_none_or(|user| user.is_over()) {
             self.release();
         }
