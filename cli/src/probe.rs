@@ -4,7 +4,7 @@
 use std::ffi::{CStr, CString, c_void};
 use std::path::PathBuf;
 use std::process::{Command, ExitCode, Stdio};
-use std::{env, mem, ptr};
+use std::{env, mem};
 
 use anyhow::{Context, anyhow, bail, ensure};
 use serde::{Deserialize, Serialize};
@@ -184,14 +184,7 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
 /// Asks what libsycl asks of each of a program's images.
 fn runs(device: &Device, target: &str) -> bool {
     let target = CString::new(target).unwrap_or_default();
-    let binary = ur_device_binary_t {
-        stype: UR_STRUCTURE_TYPE_DEVICE_BINARY,
-        pNext: ptr::null(),
-        pDeviceTargetSpec: target.as_ptr(),
-    };
-    let select = device.adapter().api().urDeviceSelectBinary;
-    // SAFETY: the device is live, the list has one entry, and the output is writable.
-    unsafe { select(device.raw(), &binary, 1, &mut 0) == UR_RESULT_SUCCESS }
+    device.select_binary(&[&target]).is_ok()
 }
 
 /// A handle starts with the address of its dispatch table, which lies in its adapter's library.

@@ -185,6 +185,22 @@ impl Device {
         Ok(self.platform()?.text(UR_PLATFORM_INFO_NAME)?.starts_with("Urchin SPIR-V"))
     }
 
+    /// The index of the target whose binary it would take.
+    pub fn select_binary(&self, targets: &[&CStr]) -> Result<usize> {
+        let describe = |target: &&CStr| ur_device_binary_t {
+            stype: UR_STRUCTURE_TYPE_DEVICE_BINARY,
+            pNext: ptr::null(),
+            pDeviceTargetSpec: target.as_ptr(),
+        };
+        let (binaries, mut index) = (Vec::from_iter(targets.iter().map(describe)), 0);
+        let (list, count) = (binaries.as_ptr(), binaries.len() as u32);
+        // SAFETY: the device is live, the list has that many entries, and the output is writable.
+        unsafe {
+            call!(self.adapter(), urDeviceSelectBinary(self.raw(), list, count, &mut index))
+        }?;
+        Ok(index as usize)
+    }
+
     /// A context of this device alone.
     pub fn context(&self) -> Result<Context> {
         self.context_with(&[])

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use urchin_client::abi::*;
 use urchin_client::{Result, Transfer};
 
+use crate::cases::usm::ask;
 use crate::outcome::{Outcome, Stop, same, same_bytes};
 use crate::rig::Rig;
 use crate::script::noise;
@@ -76,20 +77,9 @@ impl Errand {
         let last = || OPEN.with_borrow(|open| open.last().copied().unwrap_or(null_mut()));
         match *self {
             Self::Open(ref handle) => {
-                let (memory, mut kind) = (open(rig, handle)?, UR_USM_TYPE_UNKNOWN);
+                let memory = open(rig, handle)?;
                 OPEN.with_borrow_mut(|open| open.push(memory));
-                let (query, out) = (UR_USM_ALLOC_INFO_TYPE, (&raw mut kind).cast());
-                ur!(
-                    rig,
-                    urUSMGetMemAllocInfo(
-                        rig.context.raw(),
-                        memory.cast(),
-                        query,
-                        4,
-                        out,
-                        null_mut()
-                    )
-                )?;
+                let kind: ur_usm_type_t = ask(&rig.context, memory, UR_USM_ALLOC_INFO_TYPE)?;
                 same("the type of opened memory", kind, UR_USM_TYPE_DEVICE)
             }
             Self::FindStale(ref handle) => match open(rig, handle) {

@@ -1,7 +1,6 @@
 //! The kernels of `kernels/kernels.cl`, and arrays of words for them to work on.
 
 use std::ffi::CStr;
-use std::ptr;
 
 use urchin_client::abi::*;
 use urchin_client::{
@@ -23,24 +22,9 @@ pub const IMAGES: [Image; 3] = [
     Image { target: c"amdgcn", bytes: include_bytes!("../kernels/kernels.hsaco") },
 ];
 
-/// `urDeviceSelectBinary`.
-pub fn select(device: &Device, targets: &[&CStr]) -> urchin_client::Result<usize> {
-    let describe = |target: &&CStr| ur_device_binary_t {
-        stype: UR_STRUCTURE_TYPE_DEVICE_BINARY,
-        pNext: ptr::null(),
-        pDeviceTargetSpec: target.as_ptr(),
-    };
-    let (binaries, mut index): (Vec<_>, _) = (targets.iter().map(describe).collect(), 0);
-    ur!(
-        device,
-        urDeviceSelectBinary(device.raw(), binaries.as_ptr(), binaries.len() as u32, &mut index)
-    )?;
-    Ok(index as usize)
-}
-
 impl Image {
     pub fn of(device: &Device) -> Outcome<Self> {
-        match select(device, &IMAGES.map(|image| image.target)) {
+        match device.select_binary(&IMAGES.map(|image| image.target)) {
             Err(error) if error.code == UR_RESULT_ERROR_INVALID_BINARY => Err(Stop::Unsupported(
                 "the device runs neither SPIR-V, PTX nor AMD's code".to_owned(),
             )),

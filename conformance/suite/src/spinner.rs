@@ -76,11 +76,7 @@ impl Spinner {
     }
 
     /// Has the kernel write [`LATE_BYTES`] there when it stops. No argument of the launch tells.
-    pub fn point_at(&self, target: &Allocation) {
-        self.point_at_address(target.start());
-    }
-
-    pub fn point_at_address(&self, target: *mut u8) {
+    pub fn point_at(&self, target: *mut u8) {
         // SAFETY: it is the second word of the allocation.
         unsafe { word(self.control.at(8).addr()) }.store(target.addr() as u64, SeqCst);
     }

@@ -79,14 +79,20 @@ fn vacancy(address: Address, size: usize) -> Result<Allocation> {
     Ok(reservation)
 }
 
-/// Replaces the bytes behind part of a reservation.
-fn back(address: Address, size: usize, rights: i32, file: Option<&File>) {
-    let (flags, file) = file.map_or((MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1), |file| {
-        (MAP_SHARED, file.as_raw_fd())
-    });
+/// Puts part of a file, from an offset, or else fresh pages behind whole pages of the arena.
+fn back(address: Address, size: usize, rights: i32, file: Option<(&File, usize)>) {
+    let (flags, file, offset) = match file {
+        Some((file, offset)) => (MAP_SHARED, file.as_raw_fd(), offset as i64),
+        None => (MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0),
+    };
     let bytes = memory::backing(address).cast();
-    // SAFETY: these are whole pages of one allocation, and no work uses them.
-    assert_eq!(unsafe { libc::mmap(bytes, size, rights, flags | MAP_FIXED, file, 0) }, bytes);
+    // SAFETY: these are whole pages of the arena, and no work uses them.
+    assert_eq!(unsafe { libc::mmap(bytes, size, rights, flags | MAP_FIXED, file, offset) }, bytes);
+}
+
+/// Replaces whole pages with part of a file, or with fresh ones. They can be read and written.
+pub fn replace(address: Address, size: usize, file: Option<(&File, usize)>) {
+    back(address, size, PROT_READ | PROT_WRITE, file);
 }
 
 /// The reservation counts as memory of `device`.
@@ -98,7 +104,7 @@ pub fn reserve(size: usize, alignment: usize, device: usize) -> Result<Address> 
 pub fn free(address: Address, size: usize) -> Result {
     let is_whole = vacancy(address, size)?.size == size;
     require!(is_whole, INVALID, "{size} bytes at {address:#x} are no whole reservation");
-    back(address, size, PROT_READ | PROT_WRITE, None);
+    replace(address, size, None);
     memory::free(address).map(drop)
 }
 
@@ -121,7 +127,7 @@ pub fn map(address: Address, size: usize, handle: usize) -> Result {
     let physical = PHYSICAL.get(handle)?;
     require!(size <= physical.size, INVALID, "{size} bytes leave their physical memory");
     vacancy(address, size)?;
-    back(address, size, PROT_NONE, Some(&physical.file));
+    back(address, size, PROT_NONE, Some((&physical.file, 0)));
     let (range, serial) = (address..address + size, SERIAL.fetch_add(1, Relaxed));
     let mapping = Mapping { range, physical: handle, device: physical.device, serial };
     MAPPINGS.lock().insert(address, mapping);

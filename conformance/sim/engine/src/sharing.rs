@@ -9,10 +9,10 @@ use std::os::fd::{AsRawFd, FromRawFd};
 use std::os::unix::fs::{FileExt, MetadataExt};
 use std::sync::LazyLock;
 
-use libc::{MAP_ANONYMOUS, MAP_FIXED, MAP_NORESERVE, MAP_PRIVATE, MAP_SHARED};
 use parking_lot::Mutex;
 
 use crate::memory::{self, Allocation, Kind, Request};
+use crate::pages::replace;
 use crate::{Address, Error, Result, require, violation};
 
 const INVALID: Error = Error::InvalidValue;
@@ -64,17 +64,6 @@ pub fn new_file() -> File {
     unsafe { File::from_raw_fd(descriptor) }
 }
 
-/// Puts part of a file, or else private pages, behind whole pages of the arena.
-fn map(bytes: usize, size: usize, file: Option<(&File, usize)>) {
-    let (flags, file, offset) = match file {
-        Some((file, offset)) => (MAP_SHARED, file.as_raw_fd(), offset as i64),
-        None => (MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0),
-    };
-    let (at, rights) = (bytes as *mut _, libc::PROT_READ | libc::PROT_WRITE);
-    // SAFETY: the pages are the arena's, and no work runs on them.
-    assert_eq!(unsafe { libc::mmap(at, size, rights, flags | MAP_FIXED, file, offset) }, at);
-}
-
 pub fn export(base: Address) -> Result<Name> {
     let Allocation { size, kind, .. } = memory::starting_at(base)?;
     require!(kind == Kind::Device, INVALID, "{kind:?} memory cannot be exported");
@@ -85,7 +74,7 @@ pub fn export(base: Address) -> Result<Name> {
         // SAFETY: these are pages of the arena, which are all readable.
         let bytes = unsafe { std::slice::from_raw_parts(start as *const u8, end - start) }.to_vec();
         PAGES.write_all_at(&bytes, start as u64).expect("a file in memory takes its bytes");
-        map(start, end - start, Some((&PAGES, start)));
+        replace(start, end - start, Some((&PAGES, start)));
         let lock = new_file();
         let name = Name {
             process: std::process::id() as usize,
@@ -131,7 +120,7 @@ pub fn open(name: Name, device: usize, owner: usize) -> Result<Address> {
     let size = (inside + name.size).next_multiple_of(PAGE);
     let base =
         memory::reserve(Request { kind: Kind::Device, size, alignment: PAGE, device, owner })?;
-    map(memory::backing(base).addr(), size, Some((&pages, name.offset - inside)));
+    replace(base, size, Some((&pages, name.offset - inside)));
     IMPORTS.lock().insert(base + inside, Import { name, owner, opens: 1, _lock: lock });
     Ok(base + inside)
 }
@@ -146,7 +135,7 @@ pub fn close(address: Address) -> Result {
         return Ok(());
     }
     require!(!crate::is_in_use(&mapped), INVALID, "{address:#x} is closed under work in flight");
-    map(memory::backing(mapped.base).addr(), mapped.size, None);
+    replace(mapped.base, mapped.size, None);
     imports.remove(&address);
     memory::free(mapped.base).map(drop)
 }

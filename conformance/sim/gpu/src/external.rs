@@ -3,14 +3,14 @@
 
 use std::collections::BTreeMap;
 use std::fs::File;
-use std::os::fd::{AsRawFd, BorrowedFd, RawFd};
+use std::os::fd::{BorrowedFd, RawFd};
 use std::os::unix::fs::FileExt;
 use std::sync::Arc;
 use std::time::Duration;
 
 use parking_lot::Mutex;
 use urchin_sim_engine::memory::{self, Kind, Request};
-use urchin_sim_engine::{Error, Op, Result, Table, device_state, require, violation};
+use urchin_sim_engine::{Error, Op, Result, Table, device_state, pages, require, violation};
 
 use crate::{Address, In, Out, context, stream};
 
@@ -108,19 +108,6 @@ pub fn destroy_memory(handle: usize) -> Result {
     MEMORIES.remove(handle).map(drop)
 }
 
-/// Puts other pages behind a device allocation of whole pages: a file's, or else fresh ones.
-fn replace_pages(address: Address, size: usize, file: Option<(&File, usize)>) {
-    let (kind, descriptor, offset) = match file {
-        Some((file, offset)) => (libc::MAP_SHARED, file.as_raw_fd(), offset as i64),
-        None => (libc::MAP_PRIVATE | libc::MAP_ANONYMOUS, -1, 0),
-    };
-    let (start, access) = (memory::backing(address).cast(), libc::PROT_READ | libc::PROT_WRITE);
-    // SAFETY: the pages are the allocation's own.
-    let mapped =
-        unsafe { libc::mmap(start, size, access, kind | libc::MAP_FIXED, descriptor, offset) };
-    assert_eq!(mapped, start);
-}
-
 pub(crate) fn map(handle: usize, offset: usize, size: usize) -> Result<Address> {
     let (imported, context) = (MEMORIES.get(handle)?, context::current()?);
     context.expect_own(imported.context, "external memory")?;
@@ -129,7 +116,7 @@ pub(crate) fn map(handle: usize, offset: usize, size: usize) -> Result<Address> 
     let (size, device, owner) = (size.next_multiple_of(PAGE), context.device, context.handle);
     let address =
         memory::reserve(Request { kind: Kind::Device, size, alignment: PAGE, device, owner })?;
-    replace_pages(address, size, Some((&imported.file, offset)));
+    pages::replace(address, size, Some((&imported.file, offset)));
     MAPPED.lock().insert(address, (handle, size));
     Ok(address)
 }
@@ -146,7 +133,7 @@ pub fn is_mapped(address: Address) -> bool {
 /// Parts an allocation that is about to be freed from the exporter's bytes, if it has any.
 pub(crate) fn unmap(address: Address) {
     if let Some((_, size)) = MAPPED.lock().remove(&address) {
-        replace_pages(address, size, None);
+        pages::replace(address, size, None);
     }
 }
 

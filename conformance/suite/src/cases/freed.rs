@@ -105,7 +105,7 @@ fn reached_through_memory(rig: &Rig) -> Outcome {
         let gate = rig.gate(&queue)?;
         spinner.start(&queue, &[])?;
         let memory = rig.allocate(Kind::Device, LATE_BYTES.len())?;
-        spinner.point_at(&memory);
+        spinner.point_at(memory.start());
         open(&gate)?;
         gate.event().wait()?;
         let kept = Some(memory).filter(|_| !is_freed);

@@ -26,7 +26,7 @@ mod roaming;
 mod seeded;
 mod sharing;
 mod updates;
-mod usm;
+pub(crate) mod usm;
 mod virtual_memory;
 
 pub use seeded::Seeds;

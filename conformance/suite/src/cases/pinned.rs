@@ -3,9 +3,10 @@
 use std::ptr::{null, null_mut};
 
 use urchin_client::abi::*;
-use urchin_client::{Command, Context, GraphOptions, Kind, Queue, Result, Transfer};
+use urchin_client::{Command, Context, GraphOptions, Kind, Result, Transfer};
 
 use super::usm::ask;
+use super::virtual_memory::run;
 use super::{KIB, MIB};
 use crate::Demand::{Spec, Urchin};
 use crate::case::Catalog;
@@ -123,11 +124,6 @@ impl Drop for Pages<'_> {
 pub fn registrable(rig: &Rig, size: usize) -> Outcome<Pages<'_>> {
     rig.needs(UR_DEVICE_INFO_USM_HOST_ALLOC_REGISTER_SUPPORT_EXP, "registered host memory")?;
     Ok(Pages::new(rig, size))
-}
-
-fn run(queue: &Queue, transfer: Transfer<'_>) -> Outcome {
-    trusting!(queue.submit(&transfer))?;
-    Ok(queue.finish()?)
 }
 
 /// Copies rows of `pages` up, and other bytes down, and fills them.
@@ -325,7 +321,7 @@ fn registered(rig: &Rig) -> Outcome {
 fn in_a_kernel(rig: &Rig) -> Outcome {
     let (pages, mut spinner) = (registrable(rig, PAGE)?, Spinner::new(rig)?);
     pages.register(0, PAGE, 0)?;
-    spinner.point_at_address(pages.at(8));
+    spinner.point_at(pages.at(8));
     spinner.start(&rig.queue, &[])?;
     spinner.stop()?;
     same_bytes("what the kernel wrote", &pages.bytes()[8..12], &LATE_BYTES)

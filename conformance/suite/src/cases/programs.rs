@@ -8,7 +8,7 @@ use urchin_client::{Argument, Kernel, Launch, Plain, Program};
 use super::objects::counts;
 use crate::Demand::{Spec, Urchin};
 use crate::case::Catalog;
-use crate::kernels::{IMAGES, Image, built, bytes_of, select};
+use crate::kernels::{IMAGES, Image, built, bytes_of};
 use crate::outcome::{Outcome, Stop, same, same_bytes, supported};
 use crate::rig::Rig;
 
@@ -62,10 +62,10 @@ pub fn add(catalog: &mut Catalog) {
 fn selection(rig: &Rig) -> Outcome {
     Image::of(&rig.device)?;
     let mut targets = [c"spir64", c"nvptx64", c"amdgcn", c"some-other-target"];
-    let own = targets[select(&rig.device, &targets)?];
+    let own = targets[rig.device.select_binary(&targets)?];
     (0..targets.len()).try_for_each(|_| {
         targets.rotate_left(1);
-        same("the chosen target", targets[select(&rig.device, &targets)?], own)
+        same("the chosen target", targets[rig.device.select_binary(&targets)?], own)
     })
 }
 

@@ -4,8 +4,9 @@ use std::ffi::c_void;
 use std::ptr::{null, null_mut};
 use std::time::{Duration, Instant};
 
-use urchin_client::{Allocation, Gate, Kind, Transfer};
+use urchin_client::{Allocation, Gate, Kind};
 
+use super::virtual_memory::write;
 use super::{KIB, MIB};
 use crate::Demand::{Spec, Urchin};
 use crate::case::Catalog;
@@ -67,8 +68,7 @@ fn freed(rig: &Rig) -> Outcome {
     for (salt, is_on_queue) in [(1, false), (2, true)] {
         let (queue, context) = (rig.queue.raw(), rig.context.raw());
         let (memory, bytes) = (on_the_queue(rig, SIZE)?, noise(salt, SIZE));
-        let upload = Transfer::Copy { dst: memory.cast(), src: bytes.as_ptr(), size: SIZE };
-        trusting!(rig.queue.submit(&upload)).and(rig.queue.finish())?;
+        write(&rig.queue, memory.cast(), &bytes)?;
         let handle = export(rig, memory.cast())?;
         other.run([Open(handle.to_vec())])?;
         match is_on_queue {

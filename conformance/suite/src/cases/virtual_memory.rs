@@ -49,7 +49,7 @@ pub fn run(queue: &Queue, transfer: Transfer<'_>) -> Result {
     trusting!(queue.submit(&transfer)).and_then(|()| queue.finish())
 }
 
-fn write(queue: &Queue, dst: *mut u8, bytes: &[u8]) -> Result {
+pub fn write(queue: &Queue, dst: *mut u8, bytes: &[u8]) -> Result {
     run(queue, Transfer::Copy { dst, src: bytes.as_ptr(), size: bytes.len() })
 }
 

@@ -9,7 +9,7 @@ use super::{Refusals, Scene};
 use crate::Demand::{self, Spec, Urchin};
 use crate::Outcome;
 use crate::cases::programs::{group_metadata, program_with};
-use crate::kernels::{IMAGES, Image, select};
+use crate::kernels::{IMAGES, Image};
 use crate::outcome::Stop;
 use crate::rig::Rig;
 use crate::script::noise;
@@ -112,7 +112,7 @@ fn with_flags(s: &Scene<'_>, flags: ur_kernel_launch_flags_t) -> Outcome<Result>
 fn programs(list: &mut Refusals) {
     let bad_binary = UR_RESULT_ERROR_INVALID_BINARY;
     list.add("program/no-target", Spec, bad_binary, |s| {
-        Ok(select(&s.rig.device, &[c"some-other-target"]).map(drop))
+        Ok(s.rig.device.select_binary(&[c"some-other-target"]).map(drop))
     });
     list.add("program/empty", Spec, UR_RESULT_ERROR_INVALID_SIZE, |s| {
         Ok(s.rig.context.program_of_il(&[]).map(drop))

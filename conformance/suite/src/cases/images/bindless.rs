@@ -10,6 +10,7 @@ use super::{RGBA_FLOAT, RGBA8, SHAPES, Shape};
 use crate::Demand::{Spec, Urchin};
 use crate::case::Catalog;
 use crate::cases::devices::{Pair, two_devices};
+use crate::cases::usm::ask;
 use crate::outcome::{Outcome, same, same_bytes};
 use crate::rig::{Rig, open};
 use crate::script::noise;
@@ -364,10 +365,8 @@ fn pitched(rig: &Rig) -> Outcome {
         rig.device.info::<u32>(UR_DEVICE_INFO_IMAGE_PITCH_ALIGN_EXP).unwrap_or(0).max(4);
     for width in [4, 100, 4096] {
         let (memory, pitch) = allocate_pitched(rig, width, 5)?;
-        let (mut size, context) = (0usize, rig.context.raw());
-        let (query, out) = (UR_USM_ALLOC_INFO_SIZE, (&raw mut size).cast());
-        ur!(rig, urUSMGetMemAllocInfo(context, memory.cast(), query, 8, out, null_mut()))?;
-        ur!(rig, urUSMFree(context, memory.cast()))?;
+        let size: usize = ask(&rig.context, memory, UR_USM_ALLOC_INFO_SIZE)?;
+        ur!(rig, urUSMFree(rig.context.raw(), memory.cast()))?;
         require!(
             pitch >= width
                 && size >= 5 * pitch

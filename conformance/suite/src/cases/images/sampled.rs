@@ -96,7 +96,15 @@ pub fn add(catalog: &mut Catalog) {
         catalog.code(name, Spec, rule, move |rig| over_usm(rig, kind));
     }
     let rule = "A kernel reads and writes each pixel through an unsampled handle.";
-    let forms = [0, 1, 2, 3, 4, 4, 1];
+    let forms = [
+        Form::Line,
+        Form::Plane,
+        Form::Volume,
+        Form::LineArray,
+        Form::PlaneArray,
+        Form::PlaneArray,
+        Form::Plane,
+    ];
     for ((name, kind, extent), form) in SHAPES.into_iter().chain([CUBEMAP, GATHER]).zip(forms) {
         catalog.code(format!("bindless/kernel/write/{name}"), Spec, rule, move |rig| {
             let image = Image::new(rig, Layout::new(kind, RGBA8, extent))?;
@@ -107,7 +115,7 @@ pub fn add(catalog: &mut Catalog) {
         let layout = |extent| Layout::new(UR_MEM_TYPE_IMAGE2D, RGBA8, extent);
         let mipmap = Image::new(rig, layout([16, 8, 1]).with_levels(3))?;
         let level = rig.context.mipmap_level(&rig.device, mipmap.memory.handle, 1)?;
-        increments(rig, (level, layout([8, 4, 1])), [8, 4, 1], 1)
+        increments(rig, (level, layout([8, 4, 1])), [8, 4, 1], Form::Plane)
     });
     let rule = "A kernel in flight outlives its destroyed handle and its freed image.";
     catalog.code("bindless/kernel/released-early", Urchin, rule, released_early);
@@ -270,14 +278,17 @@ fn over_usm(rig: &Rig, kind: Kind) -> Outcome {
     probe(rig, &plane, Form::Plane, &[([5.5, 2.5, 0.], &[26.])])
 }
 
-fn increments(rig: &Rig, source: (usize, Layout), extent: [usize; 3], form: u32) -> Outcome {
+fn increments(rig: &Rig, source: (usize, Layout), extent: [usize; 3], form: Form) -> Outcome {
     let (side, whole) = (PixelSide::image(source.0, source.1), in_bytes(extent, 4));
     let count = extent.iter().product::<usize>() as u32;
     let words = |term| bytes_of(&Vec::from_iter((0..count).map(|index| 7 * index + term)));
     write(&rig.queue, side, whole, &words(0))?;
     let image = rig.context.unsampled_image(&rig.device, source)?;
-    let (kernel, handle, form) =
-        (kernel(rig, c"conform_increment")?, image.handle.to_le_bytes(), form.to_le_bytes());
+    let (kernel, handle, form) = (
+        kernel(rig, c"conform_increment")?,
+        image.handle.to_le_bytes(),
+        (form as u32).to_le_bytes(),
+    );
     let arguments = [Argument::Value(&handle), Argument::Value(&form)];
     let launch = Launch { group: &[1; 3], ..Launch::new(&kernel, &arguments, &extent) };
     trusting!(rig.queue.launch(&launch, &[]))?;
